@@ -1,0 +1,64 @@
+"""What a learner needs from an agent."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import torch
+from tensordict import TensorDictBase
+from torch import Tensor, nn
+from torch.nn.functional import one_hot
+
+
+class Actions(NamedTuple):
+    """An action space: vectors in [−1, 1]^size or, if discrete, one-hot vectors of that size."""
+
+    size: int
+    discrete: bool = False
+
+    def random(self, count: int) -> Tensor:
+        """(count, size) uniformly drawn actions."""
+        if self.discrete:
+            return one_hot(torch.randint(self.size, (count,)), self.size).float()
+        return torch.rand(count, self.size) * 2 - 1
+
+
+class Trainable(NamedTuple):
+    """The parameters that one loss moves, and the settings of their Adam."""
+
+    parameters: Sequence[nn.Parameter]
+    lr: float
+    betas: tuple[float, float] = (0.9, 0.999)
+
+
+class Agent(nn.Module):
+    """An algorithm that owns the encoder and names its losses. The learner owns the optimizers.
+
+    Attributes:
+        batch_size: the transitions in one update.
+        n_step: the most steps that one of them spans.
+    """
+
+    encoder: nn.Module
+    actions: Actions
+    batch_size: int
+    n_step: int
+
+    def act(self, pixels: Tensor, explore: bool = False) -> Tensor:
+        """(B, A) actions for (B, C, H, W) frame stacks, as rendered."""
+        raise NotImplementedError
+
+    def trainables(self) -> dict[str, Trainable]:
+        """What each loss moves, by the loss's name."""
+        raise NotImplementedError
+
+    def prepare(self, batch: TensorDictBase) -> TensorDictBase:
+        """The batch as the bonuses and `losses` should see it."""
+        return batch
+
+    def losses(self, batch: TensorDictBase, update: int) -> Iterator[tuple[str, Tensor]]:
+        """Yields each loss that is due, by name. The learner descends on it before it asks for the next."""
+        raise NotImplementedError
+
+    def diagnostics(self) -> dict[str, Tensor]:
+        """Scalars to log beside the losses."""
+        return {}

@@ -1,0 +1,132 @@
+"""Soft Actor-Critic (Haarnoja et al., 2018) from pixels, with DMC-GB's settings as its defaults."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import torch
+from tensordict import TensorDictBase
+from torch import Tensor, nn
+
+from simrl.agents.base import Actions, Agent, Trainable
+from simrl.augment.geometric import centre_crop
+from simrl.bounds import AtLeastTwo, Count, Fraction, NonNegative, Positive
+from simrl.functional import float_pixels, n_step_target
+from simrl.nn import ActionValueCritic, CategoricalActor, DiscreteCritic, GaussianActor, frozen_copy, move_towards
+
+
+class SAC(Agent):
+    """SAC on a shared encoder that only the critic's loss trains. An update runs the encoder three times.
+
+    Args:
+        encoder: from (B, *input_shape) pixels in 0–255 to (B, features).
+        features: the size of the encoder's output.
+        input_shape: (C, H, W) after `view`. To act, larger frames are cropped at the centre.
+        actions: the action space.
+        view: the weak augmentation, drawn apart for the observation and the next one.
+        trunk: the width of the actor's and of the critic's first layer.
+        hidden: the width of the heads.
+        layer_norm: whether the heads normalise their hidden layers.
+        n_step: the steps of reward in a target.
+        target_entropy: by default −A for continuous actions, and ½ log A for discrete ones.
+        encoder_tau: the Polyak rate of the target encoder and trunk.
+        critic_tau: the Polyak rate of the target Q heads.
+    """
+
+    def __init__(
+        self,
+        encoder: nn.Module,
+        features: int,
+        input_shape: Sequence[int],
+        actions: Actions,
+        view: nn.Module | None = None,
+        trunk: Count = 100,
+        hidden: Count = 1024,
+        layer_norm: bool = False,
+        batch_size: AtLeastTwo = 128,
+        discount: Fraction = 0.99,
+        n_step: Count = 1,
+        critic_lr: NonNegative = 1e-3,
+        actor_lr: NonNegative = 1e-3,
+        temperature_lr: NonNegative = 1e-4,
+        initial_temperature: Positive = 0.1,
+        target_entropy: float | None = None,
+        actor_every: Count = 2,
+        target_every: Count = 2,
+        encoder_tau: Fraction = 0.05,
+        critic_tau: Fraction = 0.01,
+    ) -> None:
+        super().__init__()
+        self.encoder, self.view = encoder, nn.Identity() if view is None else view
+        sizes = (features, actions.size, trunk, hidden, layer_norm)
+        self.actor = CategoricalActor(*sizes) if actions.discrete else GaussianActor(*sizes)
+        self.critic = DiscreteCritic(*sizes) if actions.discrete else ActionValueCritic(*sizes)
+        self.target_encoder, self.target_critic = frozen_copy(encoder), frozen_copy(self.critic)
+        self.log_temperature = nn.Parameter(torch.tensor(math.log(initial_temperature)))
+        if target_entropy is None:
+            target_entropy = math.log(actions.size) / 2 if actions.discrete else -actions.size
+        self.image_size, self.actions, self.target_entropy = input_shape[1:], actions, target_entropy
+        self.batch_size, self.discount, self.n_step = batch_size, discount, n_step
+        self.critic_lr, self.actor_lr, self.temperature_lr = critic_lr, actor_lr, temperature_lr
+        self.actor_every, self.target_every = actor_every, target_every
+        self.encoder_tau, self.critic_tau = encoder_tau, critic_tau
+
+    @property
+    def temperature(self) -> Tensor:
+        """α, without gradients."""
+        return self.log_temperature.detach().exp()
+
+    @torch.no_grad()
+    def act(self, pixels: Tensor, explore: bool = False) -> Tensor:
+        return self.actor.act(self.encoder(float_pixels(centre_crop(pixels, *self.image_size))), explore)
+
+    def trainables(self) -> dict[str, Trainable]:
+        return {
+            "critic": Trainable([*self.encoder.parameters(), *self.critic.parameters()], self.critic_lr),
+            "actor": Trainable([*self.actor.parameters()], self.actor_lr),
+            "temperature": Trainable([self.log_temperature], self.temperature_lr, betas=(0.5, 0.999)),
+        }
+
+    def prepare(self, batch: TensorDictBase) -> TensorDictBase:
+        """Draws the weak views, and encodes the observation once for the bonuses, the critic and the actor."""
+        batch = batch.copy()
+        for key in ("pixels", ("next", "pixels")):
+            batch[key] = float_pixels(self.view(batch[key]))
+        batch["encoder_features"] = self.encoder(batch["pixels"])
+        return batch
+
+    def losses(self, batch: TensorDictBase, update: int) -> Iterator[tuple[str, Tensor]]:
+        features = batch["encoder_features"]
+        yield "critic", self.critic_loss(features, batch["action"], self.target(batch))
+        if update % self.actor_every == 0:
+            loss, log_prob = self.actor_loss(features.detach())
+            yield "actor", loss
+            yield "temperature", self.temperature_loss(log_prob)
+        if update % self.target_every == 0:
+            move_towards(self.target_encoder, self.encoder, self.encoder_tau)
+            move_towards(self.target_critic.trunk, self.critic.trunk, self.encoder_tau)
+            move_towards(self.target_critic.heads, self.critic.heads, self.critic_tau)
+
+    @torch.no_grad()
+    def target(self, batch: TensorDictBase) -> Tensor:
+        """(B,) y = Σₖ γᵏ rₖ + γⁿ [min Q̄(o′, a′) − α log π(a′ | o′)], with a′ from the online encoder and actor."""
+        after = batch["next"]
+        action, log_prob = self.actor(self.encoder(after["pixels"]))
+        value = self.target_critic.pessimistic(self.target_encoder(after["pixels"]), action)
+        soft_value = value - self.temperature * log_prob
+        return n_step_target(after["reward"], batch["steps"], after["terminated"][:, 0], soft_value, self.discount)
+
+    def critic_loss(self, features: Tensor, action: Tensor, target: Tensor) -> Tensor:
+        """Σᵢ mean (Qᵢ(o, a) − y)²."""
+        return (self.critic(features, action) - target).square().mean(-1).sum()
+
+    def actor_loss(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        """mean [α log π(a | o) − min Q(o, a)] with a ~ π, and the (B,) log π."""
+        action, log_prob = self.actor(features)
+        return (self.temperature * log_prob - self.critic.pessimistic(features, action)).mean(), log_prob
+
+    def temperature_loss(self, log_prob: Tensor) -> Tensor:
+        """mean α (−log π − target entropy)."""
+        return self.log_temperature.exp() * (-log_prob.detach().mean() - self.target_entropy)
+
+    def diagnostics(self) -> dict[str, Tensor]:
+        return {"temperature": self.temperature}

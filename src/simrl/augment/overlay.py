@@ -1,0 +1,32 @@
+"""Augmentations that blend an unrelated image into the observation."""
+
+import torch
+from torch import Tensor, nn
+
+from simrl.augment.images import DeadLeaves, ImageSource
+from simrl.augment.pool import ImagePool
+from simrl.bounds import Fraction
+from simrl.functional import float_pixels
+
+
+class RandomOverlay(nn.Module):
+    """(1 − weight) · observation + weight · image, with one image per stack (Hansen and Wang, 2021).
+
+    Maps (B, 3·frames, H, W) pixels in 0–255 to floats of the same shape.
+
+    Args:
+        images: where the images come from; `DeadLeaves()` if not given.
+        weight: the image's share.
+    """
+
+    def __init__(self, images: ImageSource | None = None, weight: Fraction = 0.5) -> None:
+        super().__init__()
+        self.pool, self.weight = ImagePool(DeadLeaves() if images is None else images), weight
+
+    def forward(self, pixels: Tensor) -> Tensor:
+        pixels = float_pixels(pixels)
+        return torch.lerp(pixels, float_pixels(self._backdrop(pixels)).to(pixels.dtype), self.weight)
+
+    def _backdrop(self, pixels: Tensor) -> Tensor:
+        batch, channels, height, width = pixels.shape
+        return self.pool(batch, height, width, pixels.device).repeat(1, channels // 3, 1, 1)

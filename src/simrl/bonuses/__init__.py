@@ -1,0 +1,6 @@
+"""Intrinsic rewards, which `simrl.transforms.IntrinsicReward` adds to a batch."""
+
+from simrl.bonuses.base import Bonus
+from simrl.bonuses.learning_progress import LearningProgress
+
+__all__ = ["Bonus", "LearningProgress"]

@@ -1,0 +1,130 @@
+"""Every setting of a run."""
+
+import dataclasses
+import re
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import yaml
+from annotated_types import Ge, Lt, MinLen
+
+from simrl.bounds import Count, Natural, Positive
+from simrl.config.arguments import check_arguments, check_component
+from simrl.config.layers import NAMED_MAPS, Tree, components, merge_layers
+from simrl.envs.settings import EnvSettings
+from simrl.errors import UserError
+
+GENERATED_IMAGES = "dead_leaves"
+
+
+@dataclass(frozen=True)
+class ReplaySettings:
+    capacity: Count = 500_000
+    on_disk: bool = False
+
+
+@dataclass(frozen=True)
+class WarmupSettings:
+    steps: Count = 1000
+    burst: bool = True
+
+
+@dataclass(frozen=True)
+class EvalSettings:
+    modes: Annotated[Sequence[str], MinLen(1)] = ("train",)
+    episodes: Count = 10
+    every: Count | None = None
+    clips: bool = True
+    workers: Count | None = None
+
+
+@dataclass(frozen=True)
+class WandbSettings:
+    project: str | None = None
+    entity: str | None = None
+    offline: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Config:
+    """A checked config. Components stay as mappings with a `class_path`. The manual explains each setting."""
+
+    task: str
+    seed: Annotated[int, Ge(0), Lt(2**63)] = 0
+    frames: Count | None = None
+    run_dir: Path | None = None
+    precision: Literal["auto", "32", "bf16"] = "auto"
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+    overlay_images: str = GENERATED_IMAGES
+    checkpoint_minutes: Positive = 10.0
+    import_dirs: Sequence[Path] = ()
+    env: EnvSettings
+    view: Tree | None = None
+    encoder: Tree
+    agent: Tree
+    objectives: dict[str, Any] | None = None
+    bonuses: dict[str, Any] | None = None
+    replay: ReplaySettings
+    warmup: WarmupSettings
+    eval: EvalSettings
+    wandb: WandbSettings
+
+    @classmethod
+    def from_tree(cls, tree: Tree) -> "Config":
+        """Checks every key and value, and fills in the defaults."""
+        folders = tree.get("import_dirs")
+        sys.path.extend(str(path) for path in (folders if isinstance(folders, list) else []) if path not in sys.path)
+        tree = check_arguments(cls, tree)
+        for name in ("encoder", "agent", *(["view"] if tree["view"] is not None else [])):
+            tree[name] = check_component(tree[name], name)
+        for section in NAMED_MAPS:
+            tree[section] = {
+                _checked_name(name, section): check_component(spec, f"{section}.{name}")
+                for name, spec in (tree[section] or {}).items()
+            }
+        if tree["overlay_images"] != GENERATED_IMAGES:
+            tree["overlay_images"] = str(Path(tree["overlay_images"]).expanduser().absolute())
+        sections = {field.name: field.type for field in dataclasses.fields(cls) if dataclasses.is_dataclass(field.type)}
+        return cls(**tree | {name: section(**tree[name]) for name, section in sections.items()})  # type: ignore[operator]
+
+    def to_tree(self) -> Tree:
+        return dataclasses.asdict(self)
+
+    def to_yaml(self) -> str:
+        return yaml.safe_dump(self.to_tree(), sort_keys=False, allow_unicode=True)
+
+
+def load_config(sources: Sequence[str | Path], overrides: Mapping[str, Any] | None = None) -> Config:
+    """Merges presets and YAML files in order, then dotted `overrides` such as `{"agent.critic_lr": 3e-4}`.
+
+    Raises:
+        UserError: for anything that is unknown, malformed or out of bounds.
+    """
+    tree = merge_layers(sources, {key: _plain(value) for key, value in (overrides or {}).items()})
+    if not {"agent", "encoder"} <= tree.keys():
+        raise UserError("No method is chosen. Start with a method's preset, such as --config sim, or `extends: sim`.")
+    if _names_own_code(tree) and not tree.get("import_dirs"):
+        # Recorded, so that resuming and evaluating find the code from any folder.
+        folders = [Path(source).resolve().parent for source in sources if Path(source).is_file()] + [Path.cwd()]
+        tree["import_dirs"] = list(dict.fromkeys(map(str, folders)))
+    if tree.get("run_dir") is None:
+        parts = [*(Path(source).stem for source in sources), tree.get("task"), f"seed{tree.get('seed', 0)}"]
+        tree["run_dir"] = "runs/" + re.sub(r"[^\w.-]", "_", "-".join(map(str, parts)))
+    return Config.from_tree(tree)
+
+
+def _plain(value: Any) -> Any:
+    return str(value) if isinstance(value, Path) else value
+
+
+def _names_own_code(tree: Tree) -> bool:
+    return any(not str(spec["class_path"]).startswith(("simrl.", "torch.")) for spec in components(tree))
+
+
+def _checked_name(name: str, section: str) -> str:
+    if not re.fullmatch(r"\w[\w-]*", name):
+        raise UserError(f"The name '{name}' in '{section}' may hold only letters, digits, '_' and '-'.")
+    return name

@@ -1,0 +1,5 @@
+"""Storage of experience."""
+
+from simrl.data.replay import FrameReplay
+
+__all__ = ["FrameReplay"]

@@ -1,0 +1,1 @@
+"""Environments. Importing this package loads neither a simulator nor torch."""

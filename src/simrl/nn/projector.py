@@ -1,0 +1,31 @@
+"""The projection head of self-supervised objectives."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+
+from simrl.errors import UserError
+
+
+class Projector(nn.Module):
+    """Linear layers with batch normalisation and ReLU between them. The default sizes are the SIM paper's.
+
+    Maps (B, features) to (B, sizes[-1]), or V views at once, (V, B, features) to (V, B, sizes[-1]), which reads
+    the weights once. Each view is normalised by its own batch statistics, and no running ones are kept.
+    """
+
+    def __init__(self, features: int, sizes: Sequence[int] = (2048, 4096, 4096), bias: bool = False) -> None:
+        super().__init__()
+        if not sizes:
+            raise UserError("a projector needs at least one layer size")
+        self.linears = nn.ModuleList(nn.Linear(*pair, bias=bias) for pair in pairwise([features, *sizes]))
+        self.norms = nn.ModuleList(nn.BatchNorm1d(size, track_running_stats=False) for size in sizes[:-1])
+
+    def forward(self, features: Tensor) -> Tensor:
+        views = features if features.ndim == 3 else features[None]
+        for linear, norm in zip(self.linears, self.norms, strict=False):
+            views = torch.stack([norm(view) for view in linear(views)]).relu_()
+        embeddings = self.linears[-1](views)
+        return embeddings if features.ndim == 3 else embeddings[0]

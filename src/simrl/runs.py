@@ -1,0 +1,85 @@
+"""The files of a run."""
+
+import csv
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import filelock
+import yaml
+
+from simrl.errors import UserError
+from simrl.files import load_tensors, write_atomically
+
+FORMAT_VERSION = 1
+Row = Mapping[str, Any]
+
+
+class RunFolder:
+    """Where everything that a run writes lives."""
+
+    def __init__(self, path: str | Path) -> None:
+        self.path = Path(path).expanduser()
+        self.config = self.path / "config.yaml"
+        self.metrics = self.path / "metrics.csv"
+        self.evaluations = self.path / "eval.csv"
+        self.checkpoint = self.path / "checkpoints" / "last.ckpt"
+        self.replay = self.path / "checkpoints" / "replay"
+        self.mapped_frames = self.path / "mapped_frames"
+        self.curve = self.path / "curve.png"
+        self.clips = self.path / "clips"
+        self.finished = self.path / "finished"
+
+    def read_config(self) -> dict[str, Any]:
+        if not self.config.is_file():
+            raise UserError(f"{self.path} is not a run folder: it has no config.yaml. Give the --run_dir of a fit.")
+        try:
+            return dict(yaml.safe_load(self.config.read_bytes()))
+        except (yaml.YAMLError, TypeError, ValueError) as error:
+            raise UserError(f"{self.config} is damaged. Restore it from a copy.") from error
+
+    def write_checkpoint(self, state: Mapping[str, Any]) -> None:
+        import torch
+
+        self.checkpoint.parent.mkdir(exist_ok=True)
+        with write_atomically(self.checkpoint) as file:
+            torch.save({"format_version": FORMAT_VERSION, **state}, file)
+
+    def read_checkpoint(self) -> dict[str, Any]:
+        if not self.checkpoint.exists():
+            raise UserError(f"{self.path} has no checkpoint yet. Let `simrl fit` run until it saves one.")
+        state = load_tensors(self.checkpoint)
+        if (version := state.get("format_version")) != FORMAT_VERSION:
+            raise UserError(f"{self.checkpoint} has format {version}; this simrl reads {FORMAT_VERSION}. Upgrade simrl.")
+        return state
+
+    @contextmanager
+    def claimed(self) -> Iterator[None]:
+        """Creates the folder, and keeps other training processes out of it."""
+        self.path.mkdir(parents=True, exist_ok=True)
+        try:
+            held = filelock.FileLock(self.path / ".fit.lock").acquire(blocking=False)
+        except filelock.Timeout as error:
+            raise UserError(f"Another process is training in {self.path}. Stop it, or change --run_dir.") from error
+        with held:
+            yield
+
+
+def read_rows(path: Path) -> list[dict[str, str]]:
+    if not path.exists():
+        return []
+    with path.open(newline="", encoding="utf-8-sig") as file:
+        return list(csv.DictReader(file))
+
+
+def write_rows(path: Path, columns: Sequence[str], rows: Iterable[Row]) -> None:
+    with write_atomically(path, "w", newline="", encoding="utf-8") as file:
+        writer = csv.DictWriter(file, columns)
+        writer.writeheader()
+        writer.writerows(rows)
+
+
+def append_row(path: Path, columns: Sequence[str], row: Row) -> None:
+    with path.open("a", newline="", encoding="utf-8") as file:
+        csv.DictWriter(file, columns).writerow(row)

@@ -1,0 +1,74 @@
+"""Saves and restores everything that a run needs to continue."""
+
+import signal
+import threading
+import time
+from typing import Any
+
+import lightning
+import torch
+
+from simrl.runs import RunFolder
+from simrl.training.experience import Experience
+from simrl.training.learner import Learner
+from simrl.training.metrics import Metrics
+
+
+class Interrupted(Exception):
+    """A signal stopped the run, after a checkpoint."""
+
+    def __init__(self, number: int, frames: int) -> None:
+        name = signal.Signals(number).name
+        super().__init__(f"Stopped by {name} and saved at frame {frames:,}. Run the same command to continue.")
+        self.exit_status = 128 + number
+
+
+class Checkpoints(lightning.Callback):
+    """Saves between updates: every `minutes`, at the end, and on SIGINT or SIGTERM, which then stop the run."""
+
+    def __init__(
+        self, folder: RunFolder, learner: Learner, experience: Experience, metrics: Metrics, minutes: float
+    ) -> None:
+        self.folder, self.learner, self.experience, self.metrics = folder, learner, experience, metrics
+        self.interval = 60 * minutes
+        self._signal: int | None = None
+
+    def save(self) -> None:
+        # Raises if training has diverged, which keeps the last good checkpoint.
+        self.learner.recent_metrics(clear=False)
+        device = self.learner.device
+        state = {
+            "experience": self.experience.save(self.folder.replay),
+            "metrics": self.metrics.state_dict(),
+            "random": torch.get_rng_state(),
+            "cuda_random": torch.cuda.get_rng_state(device) if device.type == "cuda" else None,
+        }
+        self.folder.write_checkpoint(self.learner.training_state() | state)
+        self.experience.replay.prune(self.folder.replay)
+        self._saved_at = time.monotonic()
+
+    def restore(self) -> None:
+        state = self.folder.read_checkpoint()
+        self.learner.load_training_state(state)
+        self.experience.load(self.folder.replay, state["experience"])
+        self.metrics.load_state_dict(state["metrics"])
+        torch.set_rng_state(state["random"])
+        if self.learner.device.type == "cuda" and state["cuda_random"] is not None:
+            torch.cuda.set_rng_state(state["cuda_random"], self.learner.device)
+
+    def on_train_start(self, *_: Any) -> None:
+        self._saved_at = time.monotonic()
+        if threading.current_thread() is threading.main_thread():
+            # Lightning puts the earlier handlers back when it is done.
+            signal.signal(signal.SIGINT, self._note_signal)
+            signal.signal(signal.SIGTERM, self._note_signal)
+
+    def on_train_batch_end(self, trainer: lightning.Trainer, *_: Any) -> None:
+        stop = self._signal
+        if stop or trainer.is_last_batch or time.monotonic() - self._saved_at >= self.interval:
+            self.save()
+        if stop:
+            raise Interrupted(stop, self.learner.progress.frames)
+
+    def _note_signal(self, number: int, _: Any) -> None:
+        self._signal = number
