@@ -1,11 +1,21 @@
-"""The error for mistakes that a user can fix."""
+"""The ways in which a command ends early without a traceback."""
 
 import difflib
+import signal
 from collections.abc import Iterable
 
 
 class UserError(ValueError):
     """A mistake in the input or the set-up. The command line prints it without a traceback."""
+
+
+class Interrupted(Exception):
+    """A signal stopped a run, after a checkpoint."""
+
+    def __init__(self, number: int, frames: int) -> None:
+        name = signal.Signals(number).name
+        super().__init__(f"Stopped by {name} and saved at frame {frames:,}. Run the same command to continue.")
+        self.exit_status = 128 + number
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:

@@ -29,7 +29,9 @@ class RunFolder:
         self.mapped_frames = self.path / "mapped_frames"
         self.curve = self.path / "curve.png"
         self.clips = self.path / "clips"
+        self.picture = self.path / "modes.png"
         self.finished = self.path / "finished"
+        self.outputs = [path for path in vars(self).values() if path != self.path]
 
     def read_config(self) -> dict[str, Any]:
         if not self.config.is_file():
@@ -51,7 +53,9 @@ class RunFolder:
             raise UserError(f"{self.path} has no checkpoint yet. Let `simrl fit` run until it saves one.")
         state = load_tensors(self.checkpoint)
         if (version := state.get("format_version")) != FORMAT_VERSION:
-            raise UserError(f"{self.checkpoint} has format {version}; this simrl reads {FORMAT_VERSION}. Upgrade simrl.")
+            raise UserError(
+                f"{self.checkpoint} has format {version}; this simrl reads {FORMAT_VERSION}. Upgrade simrl."
+            )
         return state
 
     @contextmanager

@@ -54,7 +54,9 @@ class _RememberedWeights(nn.Module):
         for index, tensor in enumerate(self._live().values()):
             self.register_buffer(str(index), tensor.detach().clone())
         projectors = [(name, part) for name, part in network.named_modules() if isinstance(part, Projector)]
-        self.projections = {key for name, part in projectors for key, _ in part.linears.named_parameters(f"{name}.linears")}
+        self.projections = {
+            key for name, part in projectors for key, _ in part.linears.named_parameters(f"{name}.linears")
+        }
 
     def forward(self, *arguments: Tensor, **keywords: Tensor) -> Tensor:
         weights = dict(zip(self.names, self.buffers(), strict=True))

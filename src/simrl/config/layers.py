@@ -28,7 +28,9 @@ def merge_layers(sources: Sequence[str | Path], overrides: Mapping[str, Any]) ->
     overlay = None
     for path, layer in (found for source in sources for found in _layers(source, Path(), ())):
         if overlay and path.parent == PRESETS and "when" not in layer:
-            raise UserError(f"'{overlay}' adjusts a method, so it must come after it: --config METHOD --config {overlay}")
+            raise UserError(
+                f"'{overlay}' adjusts a method, so it must come after it: --config METHOD --config {overlay}"
+            )
         rules = layer.pop("when", {})
         overlay = path.stem if rules else overlay
         _merge(tree, layer)

@@ -11,10 +11,11 @@ from typing import Annotated, Any, Literal
 import yaml
 from annotated_types import Ge, Lt, MinLen
 
-from simrl.bounds import Count, Natural, Positive
+from simrl.bounds import Count, Positive
 from simrl.config.arguments import check_arguments, check_component
 from simrl.config.layers import NAMED_MAPS, Tree, components, merge_layers
-from simrl.envs.settings import EnvSettings
+from simrl.envs.control import find_task
+from simrl.envs.settings import GYM_PREFIX, EnvSettings
 from simrl.errors import UserError
 
 GENERATED_IMAGES = "dead_leaves"
@@ -59,6 +60,8 @@ class Config:
     precision: Literal["auto", "32", "bf16"] = "auto"
     device: Literal["auto", "cpu", "cuda"] = "auto"
     overlay_images: str = GENERATED_IMAGES
+    data_dir: Path | None = None
+    video_dir: Path | None = None
     checkpoint_minutes: Positive = 10.0
     import_dirs: Sequence[Path] = ()
     env: EnvSettings
@@ -110,6 +113,8 @@ def load_config(sources: Sequence[str | Path], overrides: Mapping[str, Any] | No
         # Recorded, so that resuming and evaluating find the code from any folder.
         folders = [Path(source).resolve().parent for source in sources if Path(source).is_file()] + [Path.cwd()]
         tree["import_dirs"] = list(dict.fromkeys(map(str, folders)))
+    if isinstance(task := tree.get("task"), str) and not task.startswith(GYM_PREFIX):
+        tree["task"] = find_task(task)
     if tree.get("run_dir") is None:
         parts = [*(Path(source).stem for source in sources), tree.get("task"), f"seed{tree.get('seed', 0)}"]
         tree["run_dir"] = "runs/" + re.sub(r"[^\w.-]", "_", "-".join(map(str, parts)))
@@ -121,6 +126,8 @@ def _plain(value: Any) -> Any:
 
 
 def _names_own_code(tree: Tree) -> bool:
+    if re.match(f"{GYM_PREFIX}.+:", str(tree.get("task"))):
+        return True
     return any(not str(spec["class_path"]).startswith(("simrl.", "torch.")) for spec in components(tree))
 
 

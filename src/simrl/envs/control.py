@@ -1,24 +1,32 @@
 """dm_control tasks from pixels."""
 
+from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import gymnasium
 import numpy as np
 
-from simrl.envs.gl import backend_error, load_suite
+from simrl.envs.gl import load_suite
+from simrl.envs.modes import Mode, load_mode
+from simrl.envs.scene import Scene
 from simrl.errors import UserError, suggest
 
 ACTION_REPEATS = {"finger": 2, "cartpole": 8}
 DEFAULT_ACTION_REPEAT = 4
 
 
-def find_task(name: str) -> tuple[str, str]:
-    """The suite's (domain, task) for `walker-walk`, `walker_walk` or `Walker Walk`."""
-    tasks = {f"{domain}-{task}": (domain, task) for domain, task in load_suite().ALL_TASKS}
-    for known, task in tasks.items():
+def suite_tasks() -> dict[str, tuple[str, str]]:
+    """(domain, task) by `domain-task`. The LQR tasks are left out: they have neither a time limit nor action bounds."""
+    return {f"{domain}-{task}": (domain, task) for domain, task in load_suite().ALL_TASKS if domain != "lqr"}
+
+
+def find_task(name: str) -> str:
+    """`walker-walk` for `walker-walk`, `walker_walk` or `Walker Walk`."""
+    for known in suite_tasks():
         if _letters(known) == _letters(name):
-            return task
-    raise UserError(f"Unknown task '{name}'. {suggest(name, tasks)}")
+            return known
+    raise UserError(f"Unknown task '{name}'. {suggest(name, suite_tasks())} For a Gymnasium environment, use gym:ID.")
 
 
 def _letters(name: str) -> str:
@@ -29,13 +37,17 @@ class ControlEnv(gymnasium.Env[np.ndarray, np.ndarray]):
     """A dm_control suite task that renders one (size, size, 3) uint8 frame per step, however many frames that spans.
 
     Rewards are summed over the repeat. The time limit truncates an episode; it does not terminate it.
+    `reset(seed=n)` takes clip and camera pose number n, and each reset without a seed takes the next.
 
     Args:
         task: `domain-task`.
+        mode: a test mode's name, or what `load_mode` made of it.
         size: the frame's height and width.
         action_repeat: by default 2 for finger, 8 for cartpole and otherwise 4.
         camera: the camera's number in the model.
         shadow_size: the side of the shadow map. A smaller one than the model's renders faster, but not identically.
+        data_dir: a copy of DMC-GB's files.
+        video_dir: the videos of the `video_folder` modes.
     """
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": 25}  # noqa: RUF012
@@ -43,17 +55,21 @@ class ControlEnv(gymnasium.Env[np.ndarray, np.ndarray]):
     def __init__(
         self,
         task: str,
+        mode: str | Mode = "train",
         size: int = 84,
         action_repeat: int | None = None,
         camera: int = 0,
         shadow_size: int | None = None,
+        data_dir: str | Path | None = None,
+        video_dir: str | Path | None = None,
         render_mode: str | None = None,
     ) -> None:
-        self.domain, name = find_task(task)
+        self.domain, name = suite_tasks()[find_task(task)]
+        self.mode = mode if isinstance(mode, Mode) else load_mode(mode, data_dir, video_dir)
         self.simulator = load_suite().load(self.domain, name, task_kwargs={"random": 0})
         self.physics = self.simulator.physics
         self.action_repeat = action_repeat or ACTION_REPEATS.get(self.domain, DEFAULT_ACTION_REPEAT)
-        self.size, self.camera_id, self.render_mode = size, camera, render_mode
+        self.size, self.camera, self.render_mode = size, camera, render_mode
         if not 0 <= camera < self.physics.model.ncam:
             raise UserError(f"{task} has cameras 0 to {self.physics.model.ncam - 1}, not camera {camera}.")
         visual = self.physics.model.vis
@@ -62,52 +78,45 @@ class ControlEnv(gymnasium.Env[np.ndarray, np.ndarray]):
         if shadow_size is not None:
             visual.quality.shadowsize = shadow_size
         bounds = self.simulator.action_spec()
-        low, high = (np.broadcast_to(bound, bounds.shape).astype(np.float32) for bound in (bounds.minimum, bounds.maximum))
-        self.action_space = gymnasium.spaces.Box(low, high)
+        self.action_space = gymnasium.spaces.Box(np.float32(bounds.minimum), np.float32(bounds.maximum), bounds.shape)
         self.observation_space = gymnasium.spaces.Box(0, 255, (size, size, 3), np.uint8)
-        self._camera: Any = None
+        self._episode = -1
+
+    @cached_property
+    def scene(self) -> Scene:
+        """Made on first use, so that an environment built only for its spaces opens no OpenGL context."""
+        return Scene(self.physics, self.domain, self.size, self.camera, self.mode)
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[np.ndarray, dict]:
         super().reset(seed=seed)
-        self.simulator.task.random.seed(self.np_random.integers(2**32))
-        # Some tasks upload to the renderer as they reset.
-        self._open_camera()
+        self._episode = self._episode + 1 if seed is None else seed
+        # Two draws in every mode, so that no mode changes the physics of later episodes.
+        physics_seed, scene_seed = self.np_random.integers(2**32, size=2)
+        self.scene.start_episode(self._episode, np.random.default_rng(scene_seed))
+        self.simulator.task.random.seed(physics_seed)
         self.simulator.reset()
-        return self.render(), {}
+        return self._observe(), {}
 
     def step(self, action: np.ndarray) -> tuple[np.ndarray, float, bool, bool, dict]:
         reward = 0.0
         for _ in range(self.action_repeat):
             outcome = self.simulator.step(action)
+            if outcome.first():
+                raise gymnasium.error.ResetNeeded("Call reset() before the first step of an episode.")
             reward += float(outcome.reward)
             if outcome.last():
                 break
         terminated = bool(outcome.last() and outcome.discount == 0)
-        return self.render(), reward, terminated, outcome.last() and not terminated, {}
+        return self._observe(), reward, terminated, outcome.last() and not terminated, {}
 
     def render(self) -> np.ndarray:  # type: ignore[override]
-        return self._open_camera().render().copy()
-
-    def renderer(self) -> str:
-        """OpenGL's name for what draws the frames."""
-        from OpenGL import GL
-
-        self._open_camera()
-        with self.physics.contexts.gl.make_current() as context:
-            return context.call(GL.glGetString, GL.GL_RENDERER).decode()
+        """The latest observation."""
+        return self._frame.copy()
 
     def close(self) -> None:
-        if self._camera is not None:
-            self._camera = None
+        if vars(self).pop("scene", None):
             self.physics.free()
 
-    def _open_camera(self) -> Any:
-        """One camera for all frames: `physics.render` builds a new scene for each."""
-        if self._camera is None:
-            from dm_control.mujoco import Camera
-
-            try:
-                self._camera = Camera(self.physics, self.size, self.size, self.camera_id)
-            except Exception as error:
-                raise backend_error(error) from error
-        return self._camera
+    def _observe(self) -> np.ndarray:
+        self._frame = self.scene.next_frame()
+        return self.render()

@@ -1,30 +1,56 @@
 """Builds an environment from a task's name and its settings."""
 
 from dataclasses import dataclass
+from functools import partial
+from typing import Annotated, Any
 
 import gymnasium
 import numpy as np
+from annotated_types import Ge, Le
 
 from simrl.bounds import Count, Natural
 from simrl.envs.control import ControlEnv
 from simrl.envs.frames import StackedFrames, UnitActions
+from simrl.envs.gym_pixels import GymPixels, open_gym_env
+from simrl.envs.modes import Mode
+from simrl.errors import UserError
+
+GYM_PREFIX = "gym:"
 
 
 @dataclass(frozen=True)
 class EnvSettings:
-    """The `env` section of a config. `ControlEnv` explains the fields."""
+    """The `env` section of a config. `camera` and `shadow_size` are for dm_control; the last two for `gym:` tasks."""
 
-    render_size: Count = 84
-    frame_stack: Count = 3
+    render_size: Annotated[int, Ge(8), Le(1024)] = 84
+    frame_stack: Annotated[int, Ge(1), Le(64)] = 3
     action_repeat: Count | None = None
     camera: Natural = 0
-    shadow_size: Natural | None = None
+    shadow_size: Annotated[int, Ge(0), Le(8192)] | None = None
+    from_render: bool = False
+    options: dict[str, Any] | None = None
 
 
-def make_env(task: str, settings: EnvSettings | None = None) -> gymnasium.Env:
-    """A Gymnasium environment with (3 · frame_stack, H, W) uint8 observations and `UnitActions`."""
+def make_env(task: str, settings: EnvSettings | None = None, mode: str | Mode = "train") -> gymnasium.Env:
+    """A Gymnasium environment with (3 · frame_stack, H, W) uint8 observations and `UnitActions`.
+
+    Args:
+        task: `domain-task` for dm_control, or `gym:ID` or `gym:module:ID` for Gymnasium.
+        settings: sizes and options.
+        mode: a dm_control task's test mode.
+    """
     settings = settings or EnvSettings()
-    env = ControlEnv(task, settings.render_size, settings.action_repeat, settings.camera, settings.shadow_size)
+    size, repeat = settings.render_size, settings.action_repeat
+    env: gymnasium.Env
+    if task.startswith(GYM_PREFIX):
+        if (name := getattr(mode, "name", mode)) != "train":
+            raise UserError(f"The mode {name} changes a dm_control scene. {task} has only the mode train.")
+        make = partial(gymnasium.make, task.removeprefix(GYM_PREFIX), **settings.options or {})
+        env = GymPixels(open_gym_env(make, task, settings.from_render), size, repeat or 1, settings.from_render)
+    elif settings.options:
+        raise UserError(f"env.options are keywords for gym: tasks. {task} takes none.")
+    else:
+        env = ControlEnv(task, mode, size, repeat, settings.camera, settings.shadow_size)
     return StackedFrames(UnitActions(env), settings.frame_stack)
 
 

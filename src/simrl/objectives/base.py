@@ -13,7 +13,13 @@ class Objective(nn.Module):
         lr: that Adam's learning rate.
         every: it steps on every `every`-th update.
         batch_size: the size of the fresh batch of one-step transitions that each step samples.
+
+    Attributes:
+        test_time_batch: if not 0, evaluation also scores the agent while it adapts on this loss, with one step
+            after each action on this many copies of the newest transition.
     """
+
+    test_time_batch = 0
 
     def __init__(self, lr: float = 1e-3, every: int = 1, batch_size: int = 128) -> None:
         super().__init__()

@@ -32,7 +32,9 @@ def build_learner(config: Config, env: gymnasium.Env) -> Learner:
         "images": DeadLeaves() if generated else ImageFolder(Path(config.overlay_images)),
     }
     view = supplies["view"] = _build(nn.Module, config.view, "view", supplies) if config.view else nn.Identity()
-    supplies["input_shape"] = tuple(view(torch.zeros(2, *env.observation_space.shape or (), dtype=torch.uint8)).shape[1:])
+    supplies["input_shape"] = tuple(
+        view(torch.zeros(2, *env.observation_space.shape or (), dtype=torch.uint8)).shape[1:]
+    )
     supplies |= _encoder(config.encoder, "encoder", supplies)
     agent = supplies["agent"] = _build(Agent, config.agent, "agent", supplies)
 
@@ -64,8 +66,12 @@ def _encoder(spec: dict[str, Any], path: str, supplies: Mapping[str, Any]) -> di
     return {"encoder": encoder.train(), "features": features.shape[1]}
 
 
-def _build(kind: type[Component], spec: dict[str, Any], path: str, supplies: Mapping[str, Any], **ready: Any) -> Component:
+def _build(
+    kind: type[Component], spec: dict[str, Any], path: str, supplies: Mapping[str, Any], **ready: Any
+) -> Component:
     component = build(spec, path, supplies, **ready)
     if not isinstance(component, kind):
-        raise UserError(f"'{path}' must be a subclass of {kind.__module__}.{kind.__name__}; {spec['class_path']} is not.")
+        raise UserError(
+            f"'{path}' must be a subclass of {kind.__module__}.{kind.__name__}; {spec['class_path']} is not."
+        )
     return component

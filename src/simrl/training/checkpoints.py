@@ -8,19 +8,11 @@ from typing import Any
 import lightning
 import torch
 
+from simrl.errors import Interrupted
 from simrl.runs import RunFolder
 from simrl.training.experience import Experience
 from simrl.training.learner import Learner
 from simrl.training.metrics import Metrics
-
-
-class Interrupted(Exception):
-    """A signal stopped the run, after a checkpoint."""
-
-    def __init__(self, number: int, frames: int) -> None:
-        name = signal.Signals(number).name
-        super().__init__(f"Stopped by {name} and saved at frame {frames:,}. Run the same command to continue.")
-        self.exit_status = 128 + number
 
 
 class Checkpoints(lightning.Callback):

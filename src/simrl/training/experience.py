@@ -35,9 +35,10 @@ class Experience:
 
     def __len__(self) -> int:
         """The turns that remain."""
-        if self.agent_steps < self.warmup_steps:
-            return self.agent_steps - self.steps
-        return max(0, self.warmup_steps - 1 - self.steps) + self.agent_steps - self._unpaid_steps - self.updates
+        last_step = max(self.agent_steps, self.steps)
+        if last_step < self.warmup_steps:
+            return last_step - self.steps
+        return max(0, self.warmup_steps - 1 - self.steps) + last_step - self._unpaid_steps - self.updates
 
     def __iter__(self) -> Iterator[Turn]:
         collector = Collector(

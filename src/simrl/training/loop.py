@@ -7,9 +7,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import lightning
+import numpy as np
 import torch
 from lightning.pytorch.plugins.environments import LightningEnvironment
 
+from simrl.augment import ImagePool
 from simrl.config import Config
 from simrl.data import FrameReplay
 from simrl.envs.pixel_env import PixelEnv
@@ -26,10 +28,11 @@ PAPER_AGENT_STEPS = 500_000
 
 
 class Footprint(NamedTuple):
-    """The bytes that a whole run needs: for its replay, and for its weights with their optimizers."""
+    """The bytes that a whole run needs for its replay, the part of that in memory, and for its folder."""
 
     replay: int
-    checkpoint: int
+    replay_in_memory: int
+    disk: int
 
 
 class Training:
@@ -37,7 +40,7 @@ class Training:
 
     def __init__(self, config: Config) -> None:
         tune_process()
-        self.config, self.tracker = config, Tracker(config)
+        self.config = config
         self.env = make_env(config.task, config.env)
         self.env.reset(seed=0)
         torch.manual_seed(config.seed)
@@ -46,26 +49,37 @@ class Training:
         self.agent_steps = math.ceil(config.frames / repeat) if config.frames else PAPER_AGENT_STEPS
         self.frames = self.agent_steps * repeat
 
+    def check_images(self) -> None:
+        """Meets a missing or empty image folder now, not after the warm-up."""
+        for pool in self.learner.modules():
+            if isinstance(pool, ImagePool):
+                pool.source.image(np.random.default_rng(0), 8, 8)
+
     def footprint(self) -> Footprint:
         transitions = min(self.config.replay.capacity, self.agent_steps)
         trained = [p for adam in self.learner.adams.values() for p in adam.param_groups[0]["params"]]
         weights = [*self.learner.parameters(), *self.learner.buffers(), *trained, *trained]
-        return Footprint(self._replay(1000).nbytes * transitions // 1000, sum(tensor.nbytes for tensor in weights))
+        replay, on_disk = self._replay(1000).nbytes * transitions // 1000, self.config.replay.on_disk
+        # A checkpoint holds the replay, and stands beside the last one while it is written.
+        disk = replay * (2 if on_disk else 1) + 2 * sum(tensor.nbytes for tensor in weights)
+        return Footprint(replay, 0 if on_disk else replay, disk)
 
-    def prepare(self, folder: RunFolder, agent_steps: int | None = None) -> None:
+    def prepare(self, folder: RunFolder, tracker: Tracker | None = None, agent_steps: int | None = None) -> None:
         """Allocates the replay and restores the folder's checkpoint, if it has one."""
         config, agent_steps = self.config, agent_steps or self.agent_steps
         # Twice the steps leaves room for the frames of the shortest episodes. Rows never written take no memory.
         replay = self._replay(min(config.replay.capacity, 2 * agent_steps), folder if config.replay.on_disk else None)
         env, warmup = PixelEnv(self.env, config.seed), config.warmup
         self.experience = Experience(env, self.learner.agent, replay, agent_steps, warmup.steps, warmup.burst)
-        self.metrics = Metrics(folder, self.learner, self.tracker)
+        self.metrics = Metrics(folder, self.learner, tracker)
         self.checkpoints = Checkpoints(folder, self.learner, self.experience, self.metrics, config.checkpoint_minutes)
         if folder.checkpoint.exists():
             self.checkpoints.restore()
 
     def run(self, callbacks: Sequence[lightning.Callback] = ()) -> None:
         """Trains to the end of the budget. `callbacks` run after each turn, before any checkpoint."""
+        if len(self.experience) == 0:
+            return
         device = self.learner.device
         frames = self.experience.agent_steps * self.learner.action_repeat
         logging.getLogger("lightning.pytorch").setLevel(logging.WARNING)

@@ -16,7 +16,7 @@ from simrl.training.tracking import Tracker
 class Metrics(lightning.Callback):
     """Writes a row at the end of each episode and of the run. Losses are means since the row before."""
 
-    def __init__(self, folder: RunFolder, learner: Learner, tracker: Tracker) -> None:
+    def __init__(self, folder: RunFolder, learner: Learner, tracker: Tracker | None = None) -> None:
         self.folder, self.learner, self.tracker = folder, learner, tracker
         self.columns = ["frames", "agent_steps", "updates", "seconds", "episode_return", *learner.metric_names]
         self.last_return: float | None = None
@@ -52,7 +52,8 @@ class Metrics(lightning.Callback):
         row = asdict(self.learner.progress) | {"seconds": round(self.seconds, 2)} | more | self.learner.recent_metrics()
         append_row(self.folder.metrics, self.columns, row)
         self._rows += 1
-        self.tracker.log(row)
+        if self.tracker:
+            self.tracker.log(row)
 
 
 class ProgressBar(lightning.Callback):

@@ -1,8 +1,10 @@
 """Weights & Biases, used only when `wandb.project` is set."""
 
 import importlib.util
+import sys
 import uuid
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -19,8 +21,11 @@ class Tracker:
         self.config = config
         self._run: Any = None
 
-    def start(self, folder: Path) -> None:
+    @contextmanager
+    def open(self, folder: Path) -> Iterator["Tracker"]:
+        """Starts the folder's W&B run, or continues it."""
         if not (settings := self.config.wandb).project:
+            yield self
             return
         import wandb
 
@@ -41,6 +46,10 @@ class Tracker:
         except wandb.Error as error:
             raise UserError(f"W&B did not start: {error}\nRun `wandb login`, or pass --wandb.offline=true.") from error
         self._run.define_metric("*", step_metric="frames")
+        try:
+            yield self
+        finally:
+            self._run.finish(exit_code=int(sys.exception() is not None))
 
     def log(self, row: Mapping[str, Any]) -> None:
         """Logs numbers, and clips given as paths."""
@@ -49,7 +58,3 @@ class Tracker:
 
             clips = {key: wandb.Video(str(path), format="gif") for key, path in row.items() if isinstance(path, Path)}
             self._run.log({**row, **clips})
-
-    def finish(self, failed: bool = False) -> None:
-        if self._run is not None:
-            self._run.finish(exit_code=int(failed))

@@ -1,0 +1,114 @@
+"""The `simrl` command. It imports nothing heavy until a command needs it."""
+
+import argparse
+import importlib
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from simrl import __version__
+from simrl.errors import Interrupted, UserError, suggest
+
+SETTINGS_HELP = "Any other setting can be given as --section.key=value. --print_config lists them all."
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UserError(f"{message}\nSee: {self.prog} --help")
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    try:
+        _run(sys.argv[1:] if arguments is None else list(arguments))
+    except (UserError, OSError) as error:
+        print(f"simrl: {error}", file=sys.stderr)
+        sys.exit(2)
+    except Interrupted as stop:
+        print(f"simrl: {stop}", file=sys.stderr)
+        sys.exit(stop.exit_status)
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def _run(arguments: list[str]) -> None:
+    parser, commands = _parsers()
+    if arguments and not arguments[0].startswith("-") and arguments[0] not in commands:
+        raise UserError(f"Unknown command '{arguments[0]}'. {suggest(arguments[0], commands)}")
+    options, rest = parser.parse_known_args(arguments)
+    if "config" in options:
+        options.overrides = _overrides(rest) | _overrides_from_flags(options)
+    elif rest:
+        flags = [f"--{name}" for name in vars(options) if name not in ("command", "run_dir", "dataset")]
+        raise UserError(f"Unknown argument '{rest[0]}'. {suggest(rest[0].split('=')[0], flags)}")
+    importlib.import_module(f"simrl.cli.{options.command}").run(options)
+
+
+COMMON_SETTINGS = {
+    "task": "domain-task for dm_control, such as walker-walk, or gym:ID",
+    "seed": "default 0",
+    "frames": "the budget in simulator frames, such as 100k",
+    "run_dir": "default runs/CONFIGS-TASK-seedN",
+    "precision": "auto, 32 or bf16",
+    "device": "auto, cpu or cuda",
+    "overlay_images": "a folder of images for overlays; by default they are generated",
+}
+
+
+def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParser]]:
+    parser = _Parser(prog="simrl", description="Pixel RL agents that still work when the pictures change.")
+    parser.add_argument("--version", action="version", version=__version__)
+    subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    summaries = {
+        "fit": "train an agent, or continue its run",
+        "eval": "score a run's last checkpoint",
+        "bench": "time the training loop, and project the whole run",
+        "data": "download and verify a benchmark's files",
+        "doctor": "check this machine's renderer and hardware",
+    }
+    commands = {
+        name: subparsers.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        for name, summary in summaries.items()
+    }
+    for command in (commands["fit"], commands["bench"]):
+        command.epilog = SETTINGS_HELP
+        command.add_argument("--config", action="append", default=[], help="a preset or a YAML file; later ones win")
+        for name, explanation in COMMON_SETTINGS.items():
+            command.add_argument(f"--{name}", help=explanation)
+        command.add_argument("--print_config", action="store_true", help="print the merged config and stop")
+    commands["bench"].add_argument("--steps", type=int, default=12, help="timed agent steps, an even number")
+
+    evaluate = commands["eval"].add_argument
+    evaluate("run_dir", help="the folder of a fit")
+    evaluate("--modes", help="such as train,color_hard,video_hard+rotate_easy; by default the run's own")
+    evaluate("--episodes", default=100, help="per mode; default 100")
+    evaluate("--data_dir", help="a copy of DMC-GB's files")
+    evaluate("--video_dir", help="the videos of the video_folder modes")
+    evaluate("--workers", help="rendering processes; by default one per core")
+    evaluate("--clips", help="true or false: save a clip of each mode")
+    evaluate("--device", help=COMMON_SETTINGS["device"])
+    evaluate("--wandb", action="store_true", help="also log to the run's W&B project")
+
+    commands["data"].add_argument("dataset", choices=["dmcgb"])
+    commands["data"].add_argument("--data_dir", help="default $SIMRL_DATA_DIR, or ~/.cache/simrl/dmcgb")
+    commands["data"].add_argument("--url", help="a mirror to download from")
+    return parser, commands
+
+
+def _overrides_from_flags(options: argparse.Namespace) -> dict[str, str]:
+    return {name: value for name in COMMON_SETTINGS if (value := getattr(options, name)) is not None}
+
+
+def _overrides(words: list[str]) -> dict[str, str]:
+    """Reads `--key=value`, `--key value` and, as true, a bare `--key`."""
+    overrides = {}
+    while words:
+        word = words.pop(0)
+        if not word.startswith("--"):
+            raise UserError(
+                f"Unexpected argument '{word}'. Write a setting as --key=value, and a preset as --config NAME."
+            )
+        key, equals, value = word[2:].partition("=")
+        if not equals:
+            value = words.pop(0) if words and not words[0].startswith("--") else "true"
+        overrides[key] = value
+    return overrides

@@ -1,0 +1,1 @@
+"""Scores a policy in the test modes."""

@@ -1,0 +1,91 @@
+"""Plays evaluation episodes."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+import torch
+from tqdm import tqdm
+
+from simrl.config import Config
+from simrl.envs.modes import Mode, load_mode
+from simrl.envs.pool import EnvPool
+from simrl.envs.settings import GYM_PREFIX, episode_seed, make_env
+from simrl.evaluation.players import AdaptingPlayer, Player
+from simrl.training.learner import Learner
+
+MOST_WORKERS, MOST_LOCAL_ENVS, MOST_CLIP_FRAMES = 16, 8, 500
+
+
+@dataclass
+class Score:
+    """One mode's episodes, and the (H, W, 3) frames that the first one began with."""
+
+    mode: str
+    assets: str
+    returns: list[float] = field(default_factory=list)
+    frames: list[np.ndarray] = field(default_factory=list)
+
+
+class Evaluator:
+    """Plays `config.eval` in environments and random streams of its own. Making one checks the modes and their files.
+
+    Episode i has the same seed in every mode and at every evaluation of a run.
+    """
+
+    def __init__(self, config: Config) -> None:
+        self.config = config
+        modes = (load_mode(name, config.data_dir, config.video_dir) for name in config.eval.modes)
+        self.modes = list({mode.name: mode for mode in modes}.values())
+        for mode in self.modes:
+            if mode.name != "train":
+                with self._env_maker(mode)() as env:
+                    env.reset(seed=0)
+
+    def __call__(self, learner: Learner) -> Iterator[Score]:
+        """Yields each mode's score; and a second, `MODE (adapted)`, if an objective adapts at test time."""
+        players = {"": Player(learner.agent)}
+        for objective in learner.objectives.values():
+            if objective.test_time_batch:
+                players[" (adapted)"] = AdaptingPlayer(learner.agent, objective)
+        seeds = [episode_seed(self.config.seed, index, evaluation=True) for index in range(self.config.eval.episodes)]
+        with self._pool() as pool:
+            for mode in self.modes:
+                pool.open(self._env_maker(mode))
+                for suffix, player in players.items():
+                    score = Score(mode.name + suffix, mode.assets)
+                    with torch.random.fork_rng([learner.device] if learner.device.type == "cuda" else []):
+                        play(pool, player, seeds, score)
+                    yield score
+
+    def _env_maker(self, mode: Mode) -> partial:
+        return partial(make_env, self.config.task, self.config.env, mode)
+
+    def _pool(self) -> EnvPool:
+        episodes, workers = self.config.eval.episodes, self.config.eval.workers
+        if workers is None:
+            cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+            # A user's environment may be registered in this process alone. A worker's start costs about an episode.
+            workers = 1 if self.config.task.startswith(GYM_PREFIX) else min(cores, MOST_WORKERS, episodes // 2)
+        return EnvPool(min(episodes, workers if workers > 1 else MOST_LOCAL_ENVS), parallel=workers > 1)
+
+
+def play(pool: EnvPool, player: Player, seeds: Sequence[int], score: Score) -> None:
+    """Plays one episode for each seed, as many at a time as the pool has slots, and adds them to `score`."""
+    with tqdm(desc=score.mode, total=len(seeds), unit="episode", leave=False, disable=None) as bar:
+        for first in range(0, len(seeds), len(pool)):
+            wave = seeds[first : first + len(pool)]
+            player.start(wave)
+            observations, returns = pool.reset(wave), [0.0] * len(wave)
+            while observations:
+                if first == 0 and 0 in observations and len(score.frames) < MOST_CLIP_FRAMES:
+                    score.frames.append(observations[0][-3:].transpose(1, 2, 0).copy())
+                for slot, (observation, reward, done) in pool.step(player.act(observations)).items():
+                    observations[slot] = observation
+                    returns[slot] += reward
+                    if done:
+                        del observations[slot]
+            score.returns += returns
+            bar.update(len(wave))

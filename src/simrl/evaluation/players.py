@@ -1,0 +1,67 @@
+"""Who acts in a batch of evaluation episodes: the agent as it is, or copies that adapt as they go."""
+
+import copy
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import torch
+from tensordict import TensorDict
+
+from simrl.agents import Agent
+from simrl.agents.policy import choose_actions
+from simrl.objectives import Objective
+
+
+class Player:
+    """Acts on the policy's mean, for all episodes in one batch."""
+
+    def __init__(self, agent: Agent) -> None:
+        self.agent = agent
+
+    def start(self, seeds: Sequence[int]) -> None:
+        """New episodes begin, in slots 0 to `len(seeds) - 1`."""
+
+    def act(self, observations: Mapping[int, np.ndarray]) -> dict[int, np.ndarray]:
+        actions = choose_actions(self.agent, torch.from_numpy(np.stack(list(observations.values()))))
+        return dict(zip(observations, actions.numpy(), strict=True))
+
+
+class AdaptingPlayer(Player):
+    """PAD's test-time adaptation: after each action, one step of `objective` on copies of the newest transition.
+
+    Each episode starts from a fresh copy of the agent, and has a random stream of its own.
+    """
+
+    def __init__(self, agent: Agent, objective: Objective) -> None:
+        super().__init__(agent)
+        self.objective = objective
+
+    def start(self, seeds: Sequence[int]) -> None:
+        self._copies = [_AdaptingCopy(self.agent, self.objective, seed) for seed in seeds]
+
+    def act(self, observations: Mapping[int, np.ndarray]) -> dict[int, np.ndarray]:
+        return {slot: self._copies[slot].act(torch.from_numpy(stack)[None]) for slot, stack in observations.items()}
+
+
+class _AdaptingCopy:
+    def __init__(self, agent: Agent, objective: Objective, seed: int) -> None:
+        # Copied together, so that they still share their layers.
+        self.agent, self.objective = copy.deepcopy((agent, objective))
+        self.adam = torch.optim.Adam(self.objective.parameters(), objective.lr, fused=True)
+        self.random = np.random.default_rng(seed)
+        self.last: dict[str, torch.Tensor] = {}
+
+    def act(self, pixels: torch.Tensor) -> np.ndarray:
+        if self.last:
+            self._adapt(TensorDict({**self.last, "next": {"pixels": pixels}}, batch_size=[1]))
+        self.last = {"pixels": pixels, "action": choose_actions(self.agent, pixels)}
+        return self.last["action"][0].numpy()
+
+    @torch.enable_grad()
+    def _adapt(self, transition: TensorDict) -> None:
+        torch.manual_seed(int(self.random.integers(2**63)))
+        batch = transition.to(next(self.agent.parameters()).device).expand(self.objective.test_time_batch)
+        self.adam.zero_grad()
+        self.objective(*self.objective.prepare(batch)).backward()
+        self.adam.step()
+        self.objective.after_step()

@@ -1,0 +1,1 @@
+"""Whole jobs: training a run to its end, and timing one."""
