@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from simrl.agents.base import Actions, Agent, Trainable
 from simrl.augment.geometric import centre_crop
 from simrl.bounds import AtLeastTwo, Count, Fraction, NonNegative, Positive
+from simrl.errors import UserError
 from simrl.functional import float_pixels, n_step_target
 from simrl.nn import ActionValueCritic, CategoricalActor, DiscreteCritic, GaussianActor, frozen_copy, move_towards
 
@@ -17,12 +18,17 @@ from simrl.nn import ActionValueCritic, CategoricalActor, DiscreteCritic, Gaussi
 class SAC(Agent):
     """SAC on a shared encoder that only the critic's loss trains. An update runs the encoder three times.
 
+    With `augment` it is SVEA (Hansen et al., 2021), and with `augment_actor` too it is SADA (Almuzairee et al., 2024).
+    Both run the encoder a fourth time.
+
     Args:
         encoder: from (B, *input_shape) pixels in 0–255 to (B, features).
         features: the size of the encoder's output.
         input_shape: (C, H, W) after `view`. To act, larger frames are cropped at the centre.
         actions: the action space.
         view: the weak augmentation, drawn apart for the observation and the next one.
+        augment: a strong augmentation of the weak view. Half of the critic's loss is taken on it; no target sees it.
+        augment_actor: half of the actor's loss is on actions chosen from that view, and valued on the clean one.
         trunk: the width of the actor's and of the critic's first layer.
         hidden: the width of the heads.
         layer_norm: whether the heads normalise their hidden layers.
@@ -39,6 +45,8 @@ class SAC(Agent):
         input_shape: Sequence[int],
         actions: Actions,
         view: nn.Module | None = None,
+        augment: nn.Module | None = None,
+        augment_actor: bool = False,
         trunk: Count = 100,
         hidden: Count = 1024,
         layer_norm: bool = False,
@@ -57,6 +65,9 @@ class SAC(Agent):
     ) -> None:
         super().__init__()
         self.encoder, self.view = encoder, nn.Identity() if view is None else view
+        if augment_actor and augment is None:
+            raise UserError("agent.augment_actor needs an agent.augment.")
+        self.augment, self.augment_actor = augment, augment_actor
         sizes = (features, actions.size, trunk, hidden, layer_norm)
         self.actor = CategoricalActor(*sizes) if actions.discrete else GaussianActor(*sizes)
         self.critic = DiscreteCritic(*sizes) if actions.discrete else ActionValueCritic(*sizes)
@@ -95,10 +106,12 @@ class SAC(Agent):
         return batch
 
     def losses(self, batch: TensorDictBase, update: int) -> Iterator[tuple[str, Tensor]]:
-        features = batch["encoder_features"]
-        yield "critic", self.critic_loss(features, batch["action"], self.target(batch))
+        views = [batch["encoder_features"]]
+        if self.augment is not None:
+            views.append(self.encoder(self.augment(batch["pixels"])))
+        yield "critic", self.critic_loss(views, batch["action"], self.target(batch))
         if update % self.actor_every == 0:
-            loss, log_prob = self.actor_loss(features.detach())
+            loss, log_prob = self.actor_loss([view.detach() for view in (views if self.augment_actor else views[:1])])
             yield "actor", loss
             yield "temperature", self.temperature_loss(log_prob)
         if update % self.target_every == 0:
@@ -115,14 +128,16 @@ class SAC(Agent):
         soft_value = value - self.temperature * log_prob
         return n_step_target(after["reward"], batch["steps"], after["terminated"][:, 0], soft_value, self.discount)
 
-    def critic_loss(self, features: Tensor, action: Tensor, target: Tensor) -> Tensor:
-        """Σᵢ mean (Qᵢ(o, a) − y)²."""
-        return (self.critic(features, action) - target).square().mean(-1).sum()
+    def critic_loss(self, views: Sequence[Tensor], action: Tensor, target: Tensor) -> Tensor:
+        """Σᵢ mean (Qᵢ(o, a) − y)², where the mean also runs over the (B, features) `views` of o."""
+        values = torch.stack([self.critic(features, action) for features in views])
+        return (values - target).square().mean((0, 2)).sum()
 
-    def actor_loss(self, features: Tensor) -> tuple[Tensor, Tensor]:
-        """mean [α log π(a | o) − min Q(o, a)] with a ~ π, and the (B,) log π."""
-        action, log_prob = self.actor(features)
-        return (self.temperature * log_prob - self.critic.pessimistic(features, action)).mean(), log_prob
+    def actor_loss(self, views: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
+        """mean [α log π(a | õ) − min Q(o, a)] with a ~ π(õ), for each õ of `views` and the first as o; and log π."""
+        action, log_prob = self.actor(torch.cat([*views]))
+        value = self.critic.pessimistic(views[0].repeat(len(views), 1), action)
+        return (self.temperature * log_prob - value).mean(), log_prob
 
     def temperature_loss(self, log_prob: Tensor) -> Tensor:
         """mean α (−log π − target entropy)."""

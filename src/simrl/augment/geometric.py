@@ -1,11 +1,14 @@
 """Augmentations that move pixels."""
 
+import math
+
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import pad
+from torch.nn.functional import affine_grid, grid_sample, pad
 
-from simrl.bounds import Count, Natural
+from simrl.bounds import Count, Fraction, Natural, NonNegative
 from simrl.errors import UserError
+from simrl.functional import full_precision
 
 
 @torch.no_grad()
@@ -35,6 +38,10 @@ def _random_crop(pixels: Tensor, height: int, width: int) -> Tensor:
     return crop_at(pixels, top, left, height, width)
 
 
+def _random_shift(pixels: Tensor, distance: int) -> Tensor:
+    return _random_crop(pad(pixels, [distance] * 4, mode="replicate"), *pixels.shape[-2:])
+
+
 class RandomCrop(nn.Module):
     """Cuts (B, C, size, size) from a uniformly drawn place in each stack. Keeps the dtype."""
 
@@ -57,4 +64,31 @@ class RandomShift(nn.Module):
         self.distance = distance
 
     def forward(self, pixels: Tensor) -> Tensor:
-        return _random_crop(pad(pixels, [self.distance] * 4, mode="replicate"), *pixels.shape[-2:])
+        return _random_shift(pixels, self.distance)
+
+
+class RandomTranslation(nn.Module):
+    """A `RandomShift` whose distance is a `fraction` of the frame's height, so that it fits any size."""
+
+    def __init__(self, fraction: Fraction = 0.19) -> None:
+        super().__init__()
+        self.fraction = fraction
+
+    def forward(self, pixels: Tensor) -> Tensor:
+        return _random_shift(pixels, round(self.fraction * pixels.shape[-2]))
+
+
+class RandomRotation(nn.Module):
+    """Turns each stack about its centre by an angle in ± `degrees`: bilinear, repeating the edge. Gives floats."""
+
+    def __init__(self, degrees: NonNegative = 180.0) -> None:
+        super().__init__()
+        self.degrees = degrees
+
+    def forward(self, pixels: Tensor) -> Tensor:
+        with full_precision(pixels) as (image,):
+            angle = math.radians(self.degrees) * (2 * torch.rand(len(image), device=image.device) - 1).to(image.dtype)
+            cos, sin, aspect = angle.cos(), angle.sin(), image.shape[-2] / image.shape[-1]
+            turn = torch.stack([cos, -sin * aspect, 0 * cos, sin / aspect, cos, 0 * cos], -1).view(-1, 2, 3)
+            grid = affine_grid(turn, list(image.shape), align_corners=False)
+            return grid_sample(image, grid, padding_mode="border", align_corners=False)

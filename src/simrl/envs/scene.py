@@ -70,6 +70,6 @@ class Scene:
         if not (is_green(self._render()) & ~is_green(before)).any():
             surfaces = "sky or floor" if self.mode.green_floor else "sky"
             raise UserError(
-                f"Camera {self.camera_id} of {self.domain} sees no {surfaces}, so {self.mode.name} would show no video. "
-                "Choose another mode or env.camera."
+                f"Camera {self.camera_id} of {self.domain} sees no {surfaces}, so {self.mode.name} would show no "
+                "video. Choose another mode or env.camera."
             )

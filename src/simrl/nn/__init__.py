@@ -2,7 +2,7 @@
 
 from simrl.nn.critics import ActionValueCritic, DiscreteCritic
 from simrl.nn.ema import frozen_copy, move_towards
-from simrl.nn.encoder import Encoder
+from simrl.nn.encoder import Encoder, FeatureStackEncoder
 from simrl.nn.heads import Head, Trunk
 from simrl.nn.policies import CategoricalActor, GaussianActor
 from simrl.nn.projector import Projector
@@ -12,6 +12,7 @@ __all__ = [
     "CategoricalActor",
     "DiscreteCritic",
     "Encoder",
+    "FeatureStackEncoder",
     "GaussianActor",
     "Head",
     "Projector",

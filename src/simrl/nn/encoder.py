@@ -1,11 +1,13 @@
-"""The convolutional encoder of DMC-GB's agents."""
+"""The convolutional encoders of DMC-GB's agents and of SimGRL."""
 
+import copy
 from collections.abc import Sequence
+from typing import Self
 
 import torch
 from torch import Tensor, nn
 
-from simrl.bounds import Count
+from simrl.bounds import Count, Natural
 from simrl.errors import UserError
 from simrl.functional import float_pixels
 
@@ -20,6 +22,8 @@ class Encoder(nn.Module):
         input_shape: (C, H, W).
         filters: the width of each convolution.
         strides: the strides of the first convolutions. The others have stride 1.
+        per_frame: this many of the first convolutions see each RGB frame alone, with shared weights. Their outputs
+            are then stacked in place of the frames (SimGRL's feature stack).
     """
 
     def __init__(
@@ -27,27 +31,58 @@ class Encoder(nn.Module):
         input_shape: Sequence[int] = (9, 84, 84),
         filters: Sequence[Count] = (32,) * 11,
         strides: Sequence[Count] = (2,),
+        per_frame: Natural = 0,
     ) -> None:
         super().__init__()
-        if not filters or len(strides) > len(filters):
-            raise UserError("the encoder needs at least one entry in `filters`, and no more `strides` than `filters`")
+        if len(strides) > len(filters) or per_frame >= len(filters):
+            raise UserError("The encoder needs more `filters` than `per_frame`, and at least as many as `strides`.")
         channels, height, width = input_shape
+        self.per_frame, self.frames = per_frame, channels // 3 if per_frame else 1
+        channels //= self.frames
         self.layers = nn.ModuleList()
         for index, outputs in enumerate(filters):
             stride = strides[index] if index < len(strides) else 1
-            self.layers.append(_convolution(channels, outputs, stride, reads_pixels=index == 0))
+            inputs = channels * self.frames if index == per_frame else channels
+            self.layers.append(_initialised((nn.Conv2d if index else _PixelConvolution)(inputs, outputs, 3, stride)))
             channels, height, width = outputs, (height - 3) // stride + 1, (width - 3) // stride + 1
             if min(height, width) < 1:
                 size = "×".join(map(str, input_shape[1:]))
-                raise UserError(f"{size} pixels are too few for {len(filters)} convolutions; shorten `filters`")
+                raise UserError(f"{size} pixels are too few for {len(filters)} convolutions. Shorten encoder.filters.")
         self.features = channels * height * width
 
     def forward(self, pixels: Tensor) -> Tensor:
-        maps = float_pixels(pixels)
+        maps = float_pixels(pixels.unflatten(1, (self.frames, 3)).flatten(0, 1) if self.per_frame else pixels)
         for index, layer in enumerate(self.layers):
-            maps = layer(maps.relu_() if index else maps)
+            if index:
+                maps = maps.relu_()
+                if index == self.per_frame:
+                    # (B·frames, C, H, W) to (B, frames·C, H, W), in one copy that stays channels-last.
+                    maps = maps.unflatten(0, (-1, self.frames)).permute(0, 3, 4, 1, 2).flatten(3).permute(0, 3, 1, 2)
+            maps = layer(maps)
         # Flattening in memory order copies nothing.
         return maps.permute(0, 2, 3, 1).flatten(1)
+
+    def branch(self, own_layers: int) -> Self:
+        """An encoder that shares this one's first convolutions, and has new ones in place of its last `own_layers`."""
+        if not 0 < own_layers < len(self.layers):
+            raise UserError(f"own_layers is {own_layers}, but the encoder has only {len(self.layers)} convolutions.")
+        branch = copy.deepcopy(self, {id(layer): layer for layer in self.layers[:-own_layers]})
+        for layer in branch.layers[-own_layers:]:
+            _initialised(layer)
+        return branch
+
+
+class FeatureStackEncoder(Encoder):
+    """SimGRL's encoder: an `Encoder` whose first three convolutions, of 16 filters, see each frame alone."""
+
+    def __init__(
+        self,
+        input_shape: Sequence[int] = (9, 84, 84),
+        filters: Sequence[Count] = (16,) * 3 + (32,) * 8,
+        strides: Sequence[Count] = (2,),
+        per_frame: Count = 3,
+    ) -> None:
+        super().__init__(input_shape, filters, strides, per_frame)
 
 
 class _PixelConvolution(nn.Conv2d):
@@ -57,12 +92,12 @@ class _PixelConvolution(nn.Conv2d):
         return self._conv_forward(input, self.weight / 255, self.bias)
 
 
-def _convolution(inputs: int, outputs: int, stride: int, reads_pixels: bool) -> nn.Conv2d:
+@torch.no_grad()
+def _initialised(layer: nn.Module) -> nn.Module:
     """Delta-orthogonal: zero but for an orthogonal centre tap, which lets a deep stack train from the start."""
-    layer = (_PixelConvolution if reads_pixels else nn.Conv2d)(inputs, outputs, 3, stride)
-    with torch.no_grad():
-        for parameter in layer.parameters():
-            parameter.zero_()
-        layer.weight[:, :, 1, 1] = nn.init.orthogonal_(torch.empty(outputs, inputs), nn.init.calculate_gain("relu"))
-    layer.weight.data = layer.weight.data.contiguous(memory_format=torch.channels_last)
+    weight, bias = layer.parameters()
+    centre = nn.init.orthogonal_(weight.new_empty(weight.shape[:2]), nn.init.calculate_gain("relu"))
+    weight.data = torch.zeros_like(weight, memory_format=torch.channels_last)
+    weight[:, :, 1, 1] = centre
+    bias.zero_()
     return layer

@@ -9,3 +9,8 @@ when:
   simrl.augment.RandomShift: {distance: 2}
   simrl.objectives.BarlowTwins: {projector: [256, 256, 256], lr: 3e-4, batch_size: 64}
   simrl.bonuses.LearningProgress: {samples: 16}
+  simrl.nn.FeatureStackEncoder: {filters: [8, 32, 32], strides: [2, 2], per_frame: 1}
+  simrl.augment.MovingOverlay: {speed: 3}
+  simrl.objectives.CURL: {lr: 3e-4, batch_size: 64}
+  simrl.objectives.SODA: {batch_size: 64}
+  simrl.objectives.InverseDynamics: {own_layers: 1, trunk: 50, hidden: 256, lr: 3e-4, batch_size: 64}

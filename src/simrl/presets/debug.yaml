@@ -9,3 +9,8 @@ when:
   simrl.augment.RandomCrop: {size: 24, also: {env: {render_size: 28}}}
   simrl.augment.RandomShift: {distance: 2}
   simrl.objectives.BarlowTwins: {projector: [32, 32, 32], batch_size: 8}
+  simrl.nn.FeatureStackEncoder: {filters: [4, 8, 8], strides: [2], per_frame: 1}
+  simrl.augment.MovingOverlay: {speed: 2}
+  simrl.objectives.CURL: {batch_size: 8}
+  simrl.objectives.SODA: {width: 16, batch_size: 8}
+  simrl.objectives.InverseDynamics: {own_layers: 1, trunk: 16, hidden: 32, batch_size: 8, test_time_batch: 4}

@@ -123,8 +123,8 @@ class Learner(lightning.LightningModule):
         metrics = {name: float(value) for name, value in (means | self.agent.diagnostics()).items()}
         if broken := [name for name, value in metrics.items() if not math.isfinite(value)]:
             raise UserError(
-                f"Not finite by frame {self.progress.frames}: {', '.join(broken)}. The last checkpoint, if any, is from "
-                "before that. Check the environment's rewards, or start a new run with a lower learning rate."
+                f"Not finite by frame {self.progress.frames}: {', '.join(broken)}. The last checkpoint, if any, is "
+                "from before that. Check the environment's rewards, or start a new run with a lower learning rate."
             )
         if clear:
             self._recent.clear()
