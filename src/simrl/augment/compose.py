@@ -17,7 +17,7 @@ class Compose(nn.Sequential):
 
 
 class OneOf(nn.Module):
-    """Gives each stack one of `options`, drawn uniformly. They must keep the (B, C, H, W) shape; the result is float."""
+    """Gives each stack one of `options`, drawn uniformly. They must keep the (B, C, H, W) shape. Gives floats."""
 
     def __init__(self, options: Sequence[nn.Module]) -> None:
         super().__init__()

@@ -9,6 +9,15 @@ from typing import NoReturn
 from simrl import __version__
 from simrl.errors import Interrupted, UserError, suggest
 
+COMMON_SETTINGS = {
+    "task": "domain-task for dm_control, such as walker-walk, or gym:ID",
+    "seed": "default 0",
+    "frames": "the budget in simulator frames, such as 100k",
+    "run_dir": "default runs/CONFIGS-TASK-seedN",
+    "precision": "auto, 32 or bf16",
+    "device": "auto, cpu or cuda",
+    "overlay_images": "a folder of images for overlays; by default they are generated",
+}
 SETTINGS_HELP = "Any other setting can be given as --section.key=value. --print_config lists them all."
 
 
@@ -43,18 +52,7 @@ def _run(arguments: list[str]) -> None:
     importlib.import_module(f"simrl.cli.{options.command}").run(options)
 
 
-COMMON_SETTINGS = {
-    "task": "domain-task for dm_control, such as walker-walk, or gym:ID",
-    "seed": "default 0",
-    "frames": "the budget in simulator frames, such as 100k",
-    "run_dir": "default runs/CONFIGS-TASK-seedN",
-    "precision": "auto, 32 or bf16",
-    "device": "auto, cpu or cuda",
-    "overlay_images": "a folder of images for overlays; by default they are generated",
-}
-
-
-def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParser]]:
+def _parsers() -> tuple[_Parser, dict[str, _Parser]]:
     parser = _Parser(prog="simrl", description="Pixel RL agents that still work when the pictures change.")
     parser.add_argument("--version", action="version", version=__version__)
     subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")

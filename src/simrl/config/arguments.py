@@ -29,20 +29,31 @@ def check_arguments(owner: type, given: Any, path: str = "", supplied: Collectio
         if key not in parameters:
             known = [name for name in parameters if name not in supplied]
             raise UserError(f"Unknown key '{prefix}{key}'. {suggest(key, known)}")
-    checked = {}
+    checked, given = {}, with_defaults(owner, given, supplied)
     for name, parameter in parameters.items():
         if dataclasses.is_dataclass(parameter.annotation):
-            section = given.get(name)
-            checked[name] = check_arguments(parameter.annotation, {} if section is None else section, prefix + name)  # type: ignore[arg-type]
+            checked[name] = check_arguments(parameter.annotation, given[name], prefix + name)  # type: ignore[arg-type]
+        elif name in given and given[name] is parameter.default:
+            # Not checked, as `size: int = None` is common enough.
+            checked[name] = _as_yaml(given[name])
         elif name in given:
             # A bonus's `objective` is written as that objective's name.
             annotation = str if name == "objective" else parameter.annotation
             checked[name] = _check_value(given[name], annotation, prefix + name)
         elif name not in supplied and parameter.default is parameter.empty:
             raise UserError(f"'{prefix}{name}' is not set. Add it to a config, or pass --{prefix}{name}=VALUE.")
-        elif name not in supplied and _is_plain(parameter.default):
-            checked[name] = _as_yaml(parameter.default)
     return checked
+
+
+def with_defaults(owner: type, given: Tree, supplied: Collection[str] = ()) -> Tree:
+    """`given`, unchecked, with the constructor's defaults and those of its sections, as far as YAML can hold them."""
+    filled = dict(given)
+    for name, parameter in _parameters(owner).items():
+        if dataclasses.is_dataclass(parameter.annotation) and isinstance(section := given.get(name) or {}, dict):
+            filled[name] = with_defaults(parameter.annotation, section)  # type: ignore[arg-type]
+        elif name not in supplied and _is_plain(parameter.default):
+            filled.setdefault(name, _as_yaml(parameter.default))
+    return filled
 
 
 def check_component(spec: Any, path: str) -> Tree:

@@ -23,7 +23,7 @@ def preset_names() -> list[str]:
 
 
 def merge_layers(sources: Sequence[str | Path], overrides: Mapping[str, Any]) -> Tree:
-    """Merges presets and files in order, then the dotted `overrides`, and resolves `${...}`."""
+    """Merges presets and files in order, then the dotted `overrides`."""
     tree: Tree = {}
     overlay = None
     for path, layer in (found for source in sources for found in _layers(source, Path(), ())):
@@ -43,18 +43,24 @@ def merge_layers(sources: Sequence[str | Path], overrides: Mapping[str, Any]) ->
         for part in reversed(key.split(".")):
             value = {part: value}
         _merge(tree, _tidy(value))
+    return tree
+
+
+def interpolate(tree: Tree) -> Tree:
+    """Resolves each `${...}`."""
     try:
         return OmegaConf.to_container(OmegaConf.create(tree), resolve=True, throw_on_missing=True)  # type: ignore[return-value]
     except OmegaConfBaseException as error:
         raise UserError(f"{error.full_key}: {str(error).splitlines()[0]}") from error
 
 
-def components(node: Any) -> Iterator[Tree]:
-    """Every mapping with a `class_path` under `node`."""
-    if isinstance(node, dict) and "class_path" in node:
-        yield node
-    for child in list(node.values()) if isinstance(node, dict) else node if isinstance(node, list) else []:
-        yield from components(child)
+def components(node: Any, path: str = "") -> Iterator[tuple[str, Tree]]:
+    """Every mapping with a `class_path` under `node`, with its dotted path."""
+    if isinstance(node, dict) and node.get("class_path"):
+        yield path, node
+    children = node.items() if isinstance(node, dict) else enumerate(node) if isinstance(node, list) else []
+    for key, child in list(children):
+        yield from components(child, f"{path}.{key}" if path else str(key))
 
 
 def parse_yaml(text: str, origin: str) -> Tree:
@@ -129,7 +135,7 @@ def _apply_rules(tree: Tree, rules: Any) -> None:
     """An overlay's `when` section: settings for each component of a class, and under `also` for the whole config."""
     if not isinstance(rules, dict) or not all(isinstance(rule, dict) for rule in rules.values()):
         raise UserError("'when' must map class paths to their settings.")
-    for component in components(tree):
+    for _, component in components(tree):
         rule = dict(rules.get(str(component["class_path"]), {}))
         _merge(tree, rule.pop("also", {}))
         _merge(component, rule)

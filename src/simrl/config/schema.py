@@ -12,8 +12,8 @@ import yaml
 from annotated_types import Ge, Lt, MinLen
 
 from simrl.bounds import Count, Positive
-from simrl.config.arguments import check_arguments, check_component
-from simrl.config.layers import NAMED_MAPS, Tree, components, merge_layers
+from simrl.config.arguments import SUPPLIED, check_arguments, check_component, find_class, with_defaults
+from simrl.config.layers import NAMED_MAPS, Tree, components, interpolate, merge_layers
 from simrl.envs.control import find_task
 from simrl.envs.settings import GYM_PREFIX, EnvSettings
 from simrl.errors import UserError
@@ -78,8 +78,7 @@ class Config:
     @classmethod
     def from_tree(cls, tree: Tree) -> "Config":
         """Checks every key and value, and fills in the defaults."""
-        folders = tree.get("import_dirs")
-        sys.path.extend(str(path) for path in (folders if isinstance(folders, list) else []) if path not in sys.path)
+        _extend_import_path(tree)
         tree = check_arguments(cls, tree)
         for name in ("encoder", "agent", *(["view"] if tree["view"] is not None else [])):
             tree[name] = check_component(tree[name], name)
@@ -90,8 +89,10 @@ class Config:
             }
         if tree["overlay_images"] != GENERATED_IMAGES:
             tree["overlay_images"] = str(Path(tree["overlay_images"]).expanduser().absolute())
-        sections = {field.name: field.type for field in dataclasses.fields(cls) if dataclasses.is_dataclass(field.type)}
-        return cls(**tree | {name: section(**tree[name]) for name, section in sections.items()})  # type: ignore[operator]
+        sections: dict[str, Any] = {
+            field.name: field.type for field in dataclasses.fields(cls) if dataclasses.is_dataclass(field.type)
+        }
+        return cls(**tree | {name: section(**tree[name]) for name, section in sections.items()})
 
     def to_tree(self) -> Tree:
         return dataclasses.asdict(self)
@@ -113,12 +114,23 @@ def load_config(sources: Sequence[str | Path], overrides: Mapping[str, Any] | No
         # Recorded, so that resuming and evaluating find the code from any folder.
         folders = [Path(source).resolve().parent for source in sources if Path(source).is_file()] + [Path.cwd()]
         tree["import_dirs"] = list(dict.fromkeys(map(str, folders)))
-    if isinstance(task := tree.get("task"), str) and not task.startswith(GYM_PREFIX):
-        tree["task"] = find_task(task)
+    _extend_import_path(tree)
+    # The defaults come first, so that `${...}` can name any setting that --print_config shows.
+    for path, spec in components(tree):
+        if path != "env":
+            spec |= with_defaults(find_class(spec["class_path"], path), spec, SUPPLIED)
+    tree = interpolate(with_defaults(Config, tree))
+    if "task" in tree and not str(tree["task"]).startswith(GYM_PREFIX):
+        tree["task"] = find_task(str(tree["task"]))
     if tree.get("run_dir") is None:
-        parts = [*(Path(source).stem for source in sources), tree.get("task"), f"seed{tree.get('seed', 0)}"]
+        parts = [*(Path(source).stem for source in sources), tree.get("task"), f"seed{tree['seed']}"]
         tree["run_dir"] = "runs/" + re.sub(r"[^\w.-]", "_", "-".join(map(str, parts)))
     return Config.from_tree(tree)
+
+
+def _extend_import_path(tree: Tree) -> None:
+    folders = tree.get("import_dirs") or []
+    sys.path += [str(path) for path in (folders if isinstance(folders, list) else [folders]) if path not in sys.path]
 
 
 def _plain(value: Any) -> Any:
@@ -128,7 +140,7 @@ def _plain(value: Any) -> Any:
 def _names_own_code(tree: Tree) -> bool:
     if re.match(f"{GYM_PREFIX}.+:", str(tree.get("task"))):
         return True
-    return any(not str(spec["class_path"]).startswith(("simrl.", "torch.")) for spec in components(tree))
+    return any(not str(spec["class_path"]).startswith(("simrl.", "torch.")) for _, spec in components(tree))
 
 
 def _checked_name(name: str, section: str) -> str:

@@ -62,8 +62,9 @@ class FrameReplay:
 
     def extend(self, rollout: TensorDictBase) -> None:
         """Stores a collector's batch: (T,) from one environment, or (envs, T)."""
-        keys = ("pixels", "action", *(("next", key) for key in ("pixels", "reward", "done", "terminated")))
-        columns = [rollout[key].cpu() if rollout.ndim == 2 else rollout[key].cpu()[None] for key in keys]
+        after = (rollout["next", key] for key in ("pixels", "reward", "done", "terminated"))
+        columns = [rollout["pixels"], rollout["action"], *after]
+        columns = [column.cpu() if rollout.ndim == 2 else column.cpu()[None] for column in columns]
         if len(columns[0]) != self.envs or columns[0].dtype != torch.uint8:
             got = f"{columns[0].dtype} from {len(columns[0])}"
             raise ValueError(f"this replay takes uint8 pixels from {self.envs} environment(s), got {got}")

@@ -10,8 +10,6 @@ from simrl.envs.chroma import GREEN
 Colors = Mapping[str, Sequence[float]]
 
 DEFAULT_COLORS = {"grid_rgb1": (0.1, 0.2, 0.3), "self_rgb": (0.7, 0.5, 0.3), "skybox_rgb": (0.4, 0.6, 0.8)}
-# Its sky is not the suite's shared one, which is the one that DMC-GB edits.
-OWN_SKY = ("fish",)
 
 
 def synthetic_colors(count: int = 100, deviation: float = 0.2) -> list[Colors]:
@@ -36,7 +34,7 @@ def paint(physics: Any, colors: Colors, sky: bool = True, floor: bool = True) ->
 
 def paint_green(physics: Any, texture: str) -> None:
     """Turns all of a texture, `skybox` or `grid`, into the green screen's colour."""
-    _set_texture(physics, texture, (255 * np.float32(GREEN)).astype(np.uint8))
+    _set_texture(physics, texture, (255 * np.array(GREEN, np.float32)).astype(np.uint8))
 
 
 def _compile(asset: str, **colors: Sequence[float]) -> np.ndarray:

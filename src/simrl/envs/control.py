@@ -109,7 +109,7 @@ class ControlEnv(gymnasium.Env[np.ndarray, np.ndarray]):
         terminated = bool(outcome.last() and outcome.discount == 0)
         return self._observe(), reward, terminated, outcome.last() and not terminated, {}
 
-    def render(self) -> np.ndarray:  # type: ignore[override]
+    def render(self) -> np.ndarray:
         """The latest observation."""
         return self._frame.copy()
 

@@ -22,6 +22,8 @@ def load_suite() -> ModuleType:
         os.environ["MUJOCO_GL"] = chosen_by_user or _available_backend(bool(devices))
         if (device := egl_device_for_cuda(devices)) is not None:
             os.environ.setdefault("MUJOCO_EGL_DEVICE_ID", str(device))
+    if sys.platform == "linux" and chosen_by_user == "glfw" and not {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys():
+        raise backend_error("there is no display")
     try:
         from dm_control import suite
     except ModuleNotFoundError as error:
@@ -32,7 +34,7 @@ def load_suite() -> ModuleType:
     return suite
 
 
-def backend_error(cause: Exception) -> UserError:
+def backend_error(cause: Exception | str) -> UserError:
     return UserError(
         f"The OpenGL backend does not start with MUJOCO_GL={os.environ.get('MUJOCO_GL', '')}: {cause}\n"
         f"Unset MUJOCO_GL to let simrl choose, and install Mesa. {INSTALL_MESA}"

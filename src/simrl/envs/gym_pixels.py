@@ -29,7 +29,9 @@ def open_gym_env(make: Callable[..., gymnasium.Env], name: str, from_render: boo
             if env.render_mode != "rgb_array":
                 env.close()
                 env = make(render_mode="rgb_array")
-    except (gymnasium.error.Error, ImportError, TypeError) as error:
+    except UserError:
+        raise
+    except (gymnasium.error.Error, ImportError, AttributeError, TypeError, ValueError) as error:
         raise UserError(f"{name} cannot be made: {str(error).split(' was raised from')[0]}") from error
     return env if env.spec and env.spec.max_episode_steps else gymnasium.wrappers.TimeLimit(env, DEFAULT_STEP_LIMIT)
 

@@ -50,7 +50,7 @@ class PixelEnv(EnvBase):
         self._run_seed = int(np.random.default_rng().integers(2**63)) if seed is None else seed
         self._episode = -1
         self._actions: list[np.ndarray] = []
-        self._to_repeat: list[list[float]] = []
+        self._to_repeat = []
 
     def _reset(self, tensordict: TensorDictBase | None = None, **kwargs: Any) -> TensorDictBase:
         self._episode += 1

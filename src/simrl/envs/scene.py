@@ -7,7 +7,7 @@ import numpy as np
 
 from simrl.envs import cameras
 from simrl.envs.chroma import is_green
-from simrl.envs.colors import OWN_SKY, paint, paint_green
+from simrl.envs.colors import paint, paint_green
 from simrl.envs.gl import backend_error
 from simrl.envs.modes import Mode
 from simrl.errors import UserError
@@ -33,8 +33,8 @@ class Scene:
         """Draws the colours, and takes the clip and the camera pose whose turn it is."""
         mode = self.mode
         if mode.colors:
-            colors = mode.colors[random.integers(len(mode.colors))]
-            paint(self.physics, colors, sky=not mode.clips and self.domain not in OWN_SKY, floor=not mode.green_floor)
+            colors = mode.colors[int(random.integers(len(mode.colors)))]
+            paint(self.physics, colors, sky=not mode.clips, floor=not mode.green_floor)
         if mode.clips:
             self._video = mode.clips[episode % len(mode.clips)].frames(self.size)
         self._turn = cameras.shift(episode, mode.shift == "hard", self.domain) if mode.shift else np.eye(3)

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import gymnasium
 import numpy as np
 from annotated_types import Ge, Le
+from gymnasium.envs.registration import EnvSpec
 
 from simrl.bounds import Count, Natural
 from simrl.envs.control import ControlEnv
@@ -20,7 +21,7 @@ GYM_PREFIX = "gym:"
 
 @dataclass(frozen=True)
 class EnvSettings:
-    """The `env` section of a config. `camera` and `shadow_size` are for dm_control; the last two for `gym:` tasks."""
+    """The `env` section of a config. `camera` and `shadow_size` are for dm_control, and the last three for `gym:`."""
 
     render_size: Annotated[int, Ge(8), Le(1024)] = 84
     frame_stack: Annotated[int, Ge(1), Le(64)] = 3
@@ -28,6 +29,7 @@ class EnvSettings:
     camera: Natural = 0
     shadow_size: Annotated[int, Ge(0), Le(8192)] | None = None
     from_render: bool = False
+    class_path: str | None = None
     options: dict[str, Any] | None = None
 
 
@@ -45,10 +47,14 @@ def make_env(task: str, settings: EnvSettings | None = None, mode: str | Mode = 
     if task.startswith(GYM_PREFIX):
         if (name := getattr(mode, "name", mode)) != "train":
             raise UserError(f"The mode {name} changes a dm_control scene. {task} has only the mode train.")
-        make = partial(gymnasium.make, task.removeprefix(GYM_PREFIX), **settings.options or {})
+        registered: str | EnvSpec = task.removeprefix(GYM_PREFIX)
+        if settings.class_path:
+            module, _, attribute = settings.class_path.rpartition(".")
+            registered = EnvSpec("custom", f"{module}:{attribute}")
+        make = partial(gymnasium.make, registered, disable_env_checker=True, **settings.options or {})
         env = GymPixels(open_gym_env(make, task, settings.from_render), size, repeat or 1, settings.from_render)
-    elif settings.options:
-        raise UserError(f"env.options are keywords for gym: tasks. {task} takes none.")
+    elif settings.options or settings.class_path:
+        raise UserError(f"env.options and env.class_path are for tasks named gym:NAME, not for {task}.")
     else:
         env = ControlEnv(task, mode, size, repeat, settings.camera, settings.shadow_size)
     return StackedFrames(UnitActions(env), settings.frame_stack)

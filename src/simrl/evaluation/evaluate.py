@@ -33,7 +33,7 @@ def evaluate(run_dir: str | Path, use_wandb: bool = False, **settings: Any) -> l
         settings: replacements for `data_dir`, `video_dir`, `device` or any key of the `eval` section.
     """
     folder = RunFolder(run_dir)
-    tree = folder.read_config() | {"device": "auto"}
+    tree: dict[str, Any] = folder.read_config() | {"device": "auto"}
     for key, value in settings.items():
         (tree if key in tree else tree.setdefault("eval", {}))[key] = value
     if not use_wandb:

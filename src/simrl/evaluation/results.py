@@ -8,7 +8,7 @@ import filelock
 
 from simrl.evaluation.episodes import Score
 from simrl.report.pictures import save_clip, save_sheet
-from simrl.runs import RunFolder, read_rows, write_rows
+from simrl.runs import Row, RunFolder, read_rows, write_rows
 from simrl.training.tracking import Tracker
 
 COLUMNS = ("frames", "mode", "episode", "return", "assets")
@@ -51,6 +51,6 @@ def _add_rows(folder: RunFolder, frames: int, score: Score) -> None:
         dict(zip(COLUMNS, (frames, score.mode, *row, score.assets), strict=True)) for row in enumerate(score.returns)
     ]
     with filelock.FileLock(folder.path / ".eval.lock"):
-        rows = [*read_rows(folder.evaluations), *new]
+        rows: list[Row] = [*read_rows(folder.evaluations), *new]
         unique = {tuple(str(row[column]) for column in COLUMNS if column != "return"): row for row in rows}
         write_rows(folder.evaluations, COLUMNS, unique.values())

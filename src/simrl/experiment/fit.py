@@ -14,7 +14,7 @@ from simrl.evaluation.episodes import Evaluator
 from simrl.evaluation.results import record, table
 from simrl.files import write_atomically
 from simrl.report.curve import save_curve
-from simrl.runs import RunFolder
+from simrl.runs import RunFolder, read_rows
 from simrl.training.loop import Training
 from simrl.training.tracking import Tracker
 
@@ -35,6 +35,8 @@ def fit(config: Config) -> None:
         if folder.finished.exists() and (frames := int(folder.finished.read_text())) >= training.frames:
             print(f"{folder.path} has finished, at frame {frames:,}. A larger --frames would extend it.")
             return
+        if folder.finished.exists() and not folder.checkpoint.exists():
+            raise UserError(f"{folder.checkpoint} is gone, so the run cannot be extended. Choose another --run_dir.")
         training.check_images()
         _check_room(training, folder)
         with folder.claimed(), tracker.open(folder.path):
@@ -73,13 +75,23 @@ class _Every(lightning.Callback):
 
 def _check_folder(folder: RunFolder, config: Config) -> None:
     """Refuses a folder that holds another run, or files that are not a run's."""
-    if folder.config.exists():
-        changes = list(_differences(folder.read_config(), config.to_tree()))
-        if changes:
-            listed = "; ".join(changes[:4]) + ("; and more" if len(changes) > 4 else "")
-            raise UserError(f"{folder.path} holds a run with other settings: {listed}.\nChoose another --run_dir.")
-    elif taken := [path.name for path in folder.outputs if path.exists()]:
-        raise UserError(f"{folder.path} is not a run folder, but holds {taken[0]}. Choose another --run_dir.")
+    if not folder.config.exists():
+        if taken := [path.name for path in folder.outputs if path.exists()]:
+            raise UserError(f"{folder.path} is not a run folder, but holds {taken[0]}. Choose another --run_dir.")
+    elif _has_results(folder) and (
+        changes := list(_differences(Config.from_tree(folder.read_config()).to_tree(), config.to_tree()))
+    ):
+        listed = "; ".join(changes[:4]) + ("; and more" if len(changes) > 4 else "")
+        raise UserError(f"{folder.path} holds a run with other settings: {listed}.\nChoose another --run_dir.")
+
+
+def _has_results(folder: RunFolder) -> bool:
+    """False for a run that failed before its first update, which a corrected command may replace."""
+    return (
+        folder.checkpoint.exists()
+        or folder.evaluations.exists()
+        or any(row["updates"] != "0" for row in read_rows(folder.metrics))
+    )
 
 
 def _differences(old: Tree, new: Tree, prefix: str = "") -> Iterator[str]:

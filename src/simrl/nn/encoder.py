@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Sequence
-from typing import Self
+from typing import Literal, Self
 
 import torch
 from torch import Tensor, nn
@@ -10,6 +10,8 @@ from torch import Tensor, nn
 from simrl.bounds import Count, Natural
 from simrl.errors import UserError
 from simrl.functional import float_pixels
+
+Initialisation = Literal["delta", "orthogonal"]
 
 
 class Encoder(nn.Module):
@@ -24,6 +26,8 @@ class Encoder(nn.Module):
         strides: the strides of the first convolutions. The others have stride 1.
         per_frame: this many of the first convolutions see each RGB frame alone, with shared weights. Their outputs
             are then stacked in place of the frames (SimGRL's feature stack).
+        init: `delta` is DMC-GB's: zero but for an orthogonal centre tap, which lets a deep stack train. `orthogonal`
+            fills the whole kernel, which suits a shallow, strided stack whose centre taps would skip most pixels.
     """
 
     def __init__(
@@ -32,6 +36,7 @@ class Encoder(nn.Module):
         filters: Sequence[Count] = (32,) * 11,
         strides: Sequence[Count] = (2,),
         per_frame: Natural = 0,
+        init: Initialisation = "delta",
     ) -> None:
         super().__init__()
         if len(strides) > len(filters) or per_frame >= len(filters):
@@ -39,11 +44,12 @@ class Encoder(nn.Module):
         channels, height, width = input_shape
         self.per_frame, self.frames = per_frame, channels // 3 if per_frame else 1
         channels //= self.frames
-        self.layers = nn.ModuleList()
+        self.init, self.layers = init, nn.ModuleList()
         for index, outputs in enumerate(filters):
             stride = strides[index] if index < len(strides) else 1
             inputs = channels * self.frames if index == per_frame else channels
-            self.layers.append(_initialised((nn.Conv2d if index else _PixelConvolution)(inputs, outputs, 3, stride)))
+            self.layers.append((nn.Conv2d if index else _PixelConvolution)(inputs, outputs, 3, stride))
+            _initialise(self.layers[-1], init)
             channels, height, width = outputs, (height - 3) // stride + 1, (width - 3) // stride + 1
             if min(height, width) < 1:
                 size = "×".join(map(str, input_shape[1:]))
@@ -68,7 +74,7 @@ class Encoder(nn.Module):
             raise UserError(f"own_layers is {own_layers}, but the encoder has only {len(self.layers)} convolutions.")
         branch = copy.deepcopy(self, {id(layer): layer for layer in self.layers[:-own_layers]})
         for layer in branch.layers[-own_layers:]:
-            _initialised(layer)
+            _initialise(layer, self.init)
         return branch
 
 
@@ -81,8 +87,9 @@ class FeatureStackEncoder(Encoder):
         filters: Sequence[Count] = (16,) * 3 + (32,) * 8,
         strides: Sequence[Count] = (2,),
         per_frame: Count = 3,
+        init: Initialisation = "delta",
     ) -> None:
-        super().__init__(input_shape, filters, strides, per_frame)
+        super().__init__(input_shape, filters, strides, per_frame, init)
 
 
 class _PixelConvolution(nn.Conv2d):
@@ -93,11 +100,9 @@ class _PixelConvolution(nn.Conv2d):
 
 
 @torch.no_grad()
-def _initialised(layer: nn.Module) -> nn.Module:
-    """Delta-orthogonal: zero but for an orthogonal centre tap, which lets a deep stack train from the start."""
+def _initialise(layer: nn.Module, init: Initialisation) -> None:
     weight, bias = layer.parameters()
-    centre = nn.init.orthogonal_(weight.new_empty(weight.shape[:2]), nn.init.calculate_gain("relu"))
     weight.data = torch.zeros_like(weight, memory_format=torch.channels_last)
-    weight[:, :, 1, 1] = centre
+    taps = weight[:, :, 1, 1] if init == "delta" else weight
+    taps.copy_(nn.init.orthogonal_(taps.contiguous(), nn.init.calculate_gain("relu")))
     bias.zero_()
-    return layer

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import torch
 from tensordict import TensorDictBase
 from torchrl.collectors import Collector
 
@@ -41,10 +42,10 @@ class Experience:
         return max(0, self.warmup_steps - 1 - self.steps) + last_step - self._unpaid_steps - self.updates
 
     def __iter__(self) -> Iterator[Turn]:
-        collector = Collector(
-            self.env, self._act, frames_per_batch=1, trust_policy=True, use_buffers=False, track_traj_ids=False
-        )
-        rollouts = iter(collector)
+        # A collector draws random numbers as it is made, which would set a continued run apart from an unbroken one.
+        with torch.random.fork_rng([]):
+            options = {"trust_policy": True, "use_buffers": False, "track_traj_ids": False}
+            rollouts = iter(Collector(self.env, self._act, frames_per_batch=1, **options))
         for _ in range(len(self)):
             collected = None
             if not self._update_is_due():

@@ -147,7 +147,7 @@ class Learner(lightning.LightningModule):
         batch = sample(batch_size, n_step)
         if self.device.type == "cpu":
             return batch
-        return batch.apply(lambda field: field.pin_memory().to(self.device, non_blocking=True))
+        return batch.pin_memory().to(self.device, non_blocking=True)
 
     def _descend(self, name: str, loss: Tensor) -> None:
         adam = self.adams[name]

@@ -4,6 +4,7 @@ import logging
 import math
 import warnings
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import lightning
@@ -68,7 +69,9 @@ class Training:
         """Allocates the replay and restores the folder's checkpoint, if it has one."""
         config, agent_steps = self.config, agent_steps or self.agent_steps
         # Twice the steps leaves room for the frames of the shortest episodes. Rows never written take no memory.
-        replay = self._replay(min(config.replay.capacity, 2 * agent_steps), folder if config.replay.on_disk else None)
+        replay = self._replay(
+            min(config.replay.capacity, 2 * agent_steps), folder.mapped_frames if config.replay.on_disk else None
+        )
         env, warmup = PixelEnv(self.env, config.seed), config.warmup
         self.experience = Experience(env, self.learner.agent, replay, agent_steps, warmup.steps, warmup.burst)
         self.metrics = Metrics(folder, self.learner, tracker)
@@ -101,6 +104,6 @@ class Training:
             trainer.fit(self.learner, self.experience)
         self.learner.to(device)
 
-    def _replay(self, capacity: int, folder: RunFolder | None = None) -> FrameReplay:
+    def _replay(self, capacity: int, folder: Path | None = None) -> FrameReplay:
         shape, actions = self.env.observation_space.shape or (), self.learner.agent.actions.size
-        return FrameReplay(capacity, shape, actions, self.config.env.frame_stack, 1, folder and folder.mapped_frames)
+        return FrameReplay(capacity, shape, actions, self.config.env.frame_stack, folder=folder)
