@@ -1,6 +1,7 @@
 """The examples, the configs and an installed wheel, used as the manual says."""
 
 import os
+import re
 import runpy
 import site
 import subprocess
@@ -74,3 +75,14 @@ def test_the_wheel_trains_in_a_new_environment_outside_the_checkout(tmp_path):
         "color_synth",
         "video_synth",
     ]
+
+
+def snippets(language):
+    for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]:
+        for number, code in enumerate(re.findall(f"```{language}\n(.*?)```", page.read_text(), re.DOTALL)):
+            yield pytest.param(code, id=f"{page.stem}-{number}")
+
+
+@pytest.mark.parametrize("code", list(snippets("python")))
+def test_the_manuals_python_runs(code):
+    exec(code, {"__name__": "__main__"})

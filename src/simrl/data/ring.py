@@ -24,7 +24,7 @@ class Ring:
     def __init__(self, example: dict[str, Tensor], capacity: int, folder: Path | None = None) -> None:
         self.capacity, self.written = capacity, 0
         layout = TensorDict(dict(example), batch_size=[]).expand(capacity)
-        self.storage = layout.memmap_like(str(folder), existsok=True) if folder else layout.new_empty(capacity)
+        self.storage = layout.memmap_like(str(folder), existsok=True) if folder else layout.new_empty(layout.shape)
         # Plain tensors index several times as fast as the TensorDict.
         self.fields: dict[str, Tensor] = {key: self.storage[key].as_subclass(Tensor) for key in example}
         self._files: list[tuple[int, int]] = []
