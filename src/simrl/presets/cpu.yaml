@@ -1,6 +1,6 @@
 # An overlay for any method: small enough to learn cartpole-swingup on two cores in minutes.
 frames: 100k
-env: {render_size: 48, shadow_size: 512}
+env: {render_size: 48, shadow_size: 256}
 warmup: {steps: 500}
 when:
   simrl.nn.Encoder: {filters: [16, 32, 32], strides: [2, 2, 2], init: orthogonal}
