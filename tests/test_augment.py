@@ -200,3 +200,9 @@ def test_unusable_folders_are_named(tmp_path):
     (tmp_path / "only.png").write_text("not an image")
     with pytest.raises(UserError, match=r"cannot be read.*only\.png"):
         augment.RandomOverlay(augment.ImageFolder(tmp_path))(noise(1, 3, 4, 4))
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")
+def test_a_paper_size_crop_on_cuda_equals_the_cpus():
+    arguments = noise(512, 9, 100, 100), *torch.randint(17, (2, 512))
+    assert torch.equal(crop_at(*(tensor.cuda() for tensor in arguments), 84, 84).cpu(), crop_at(*arguments, 84, 84))

@@ -103,6 +103,8 @@ def test_lists_and_lightnings_init_args(simrl):
         ("--view.class_path=elsewhere.Crop", "'elsewhere' does not import"),
         ("--agent.class_path=torch.nn.ReLU", "must be a subclass"),
         ("--agent.augment=overlay", "'agent.augment' needs a class_path"),
+        ("--objectives.barlow.augment.class_path=torch.nn.Flatten", "'objectives.barlow' fails on a trial batch"),
+        ("--bonuses.update.class_path=simrl.bonuses.Bonus", "cannot be called 'update'"),
         ("--overlay_images nowhere", "does not exist"),
         ("--overlay_images .", "holds no images"),
         ("--eval.modes=color_hard", "Run: simrl data dmcgb"),
@@ -155,3 +157,10 @@ def test_a_malformed_file_is_named(refusal, content, message):
 )
 def test_a_mistaken_command_is_named(refusal, arguments, message):
     assert message in refusal(*arguments.split())
+
+
+@pytest.mark.parametrize("earlier", METHODS)
+def test_a_later_method_replaces_an_earlier_one(earlier):
+    settings = {"task": LIGHT, "run_dir": "run"}
+    for later in ("sac", "sim", "svea"):
+        assert load_config([earlier, later], settings) == load_config([later], settings)

@@ -13,6 +13,7 @@ import torch
 from PIL import Image
 from toys import DISCRETE_LIGHT, LIGHT, METHODS, QUICK
 
+from simrl.evaluation.players import Player
 from simrl.runs import RunFolder, read_rows
 from simrl.training.learner import Learner
 
@@ -95,6 +96,33 @@ def test_evaluating_does_not_change_what_is_learned(simrl, method):
     simrl("fit", "--config", method, *QUICK)
     simrl("fit", "--config", method, *QUICK, "--eval.every=12", "--run_dir", "evaluated")
     assert_same_run("run", "evaluated")
+
+
+def test_evaluating_in_other_colours_leaves_the_training_scene_alone(simrl):
+    command = ("fit", "--config", "sac", *CARTPOLE, "--frames", 1000, "--warmup.steps=100", "--device", "cpu")
+    simrl(*command, "--run_dir", "run")
+    simrl(*command, "--eval.every=850", "--eval.modes=color_synth", "--run_dir", "evaluated")
+    assert_same_run("run", "evaluated")
+
+
+def test_an_interrupted_evaluation_is_played_again(simrl, monkeypatch):
+    command = ("fit", "--config", "sac", *QUICK, "--eval.every=25", "--eval.episodes=3")
+    with monkeypatch.context() as patch, pytest.raises(SystemExit, match="130"):
+        patch.setattr(Player, "act", lambda *_: signal.raise_signal(signal.SIGINT))
+        simrl(*command)
+    assert RUN.read_checkpoint()["progress"]["frames"] == 25 and not RUN.evaluations.exists()
+    simrl(*command)
+    assert columns(RUN.evaluations, "frames") == [("25",)] * 3 + [("40",)] * 3
+
+
+def test_a_run_follows_its_image_folder_but_takes_no_other(simrl, refusal):
+    for name in ("first", "second"):
+        Path(name).mkdir()
+        Image.new("RGB", (9, 9)).save(f"{name}/a.png")
+    command = ("fit", "--config", "sim", *QUICK, "--overlay_images")
+    assert "Nothing will be learned" in simrl(*command, "first", "--frames", 10)
+    assert "overlay_images was" in refusal(*command, "second")
+    assert "Continuing" in simrl(*command, Path("first").rename("moved"))
 
 
 def test_a_run_extended_twice_in_mid_episode_equals_an_unbroken_one(simrl):

@@ -58,3 +58,10 @@ def test_progress_is_measured_since_the_last_call_and_changes_no_statistics(obje
     assert bonus(batch) != 0
     assert bonus(batch) == 0
     assert statistics and all(torch.equal(buffer, statistics[name]) for name, buffer in objective.named_buffers())
+
+
+def test_progress_works_in_and_out_of_autocast(objective):
+    bonus, batch = LearningProgress(objective), transitions()
+    with torch.autocast("cpu", torch.bfloat16):
+        assert bonus(batch) == 0
+    assert bonus(batch).abs() < 0.05 and bonus(batch) == 0

@@ -112,9 +112,16 @@ def test_updates_match_a_float64_reading_of_algorithm_1():
 
 
 @pytest.mark.parametrize("bf16", [False, True])
-@pytest.mark.parametrize("samples", [None, 4])
-def test_unchanged_weights_earn_exactly_nothing(bf16, samples):
-    frozen = {"agent.critic_lr": 0, "objectives.barlow.lr": 0, "bonuses.progress.samples": samples}
+@pytest.mark.parametrize(
+    "variant",
+    [
+        {},
+        {"bonuses.progress.samples": 4},
+        {"objectives.barlow.encoder": {"class_path": "simrl.nn.Encoder", "filters": [8, 8, 8]}},
+    ],
+)
+def test_unchanged_weights_earn_exactly_nothing(bf16, variant):
+    frozen = {"agent.critic_lr": 0, "objectives.barlow.lr": 0} | variant
     learner, config = debug_learner("sim", frozen | {"precision": "bf16" if bf16 else "32"})
     for _ in range(3):
         learner.update(sampler(learner, config))
@@ -122,14 +129,23 @@ def test_unchanged_weights_earn_exactly_nothing(bf16, samples):
 
 
 def test_bf16_follows_float32():
-    runs = {}
-    for precision in ("32", "bf16"):
+    metrics, gradients = {}, {}
+    for precision, dtype in (("32", torch.float32), ("bf16", torch.bfloat16)):
         torch.manual_seed(0)
-        learner, config = debug_learner("sim", {"precision": precision, "agent.batch_size": 32})
-        features = outputs_of(learner.agent.encoder)
-        values = outputs_of(learner.agent.critic)
-        for _ in range(2):
-            learner.update(sampler(learner, config))
-        runs[features[0].dtype] = learner.recent_metrics()
-        assert values[0].dtype == torch.float32
-    assert runs[torch.bfloat16] == pytest.approx(runs[torch.float32], rel=0.05, abs=5e-3)
+        learner, config = debug_learner("sim", {"precision": precision, "agent.batch_size": 32, "agent.critic_lr": 0})
+        # The reward then has a real change of weights to score.
+        jiggle(learner, 0.05)
+        features, values, steps = (
+            outputs_of(learner.agent.encoder),
+            outputs_of(learner.agent.critic),
+            gradients_of(learner),
+        )
+        learner.update(sampler(learner, config))
+        assert features[0].dtype == dtype and values[0].dtype == torch.float32
+        metrics[precision] = learner.recent_metrics()
+        gradients[precision] = {
+            name: torch.cat([g.flatten() for g in step.values()]) for name, (step,) in steps.items()
+        }
+    assert metrics["bf16"] == pytest.approx(metrics["32"], rel=0.05)
+    for name, gradient in gradients["32"].items():
+        assert torch.cosine_similarity(gradient, gradients["bf16"][name], 0) > 0.95, name

@@ -9,8 +9,8 @@ class UserError(ValueError):
     """A mistake in the input or the set-up. The command line prints it without a traceback."""
 
 
-class Interrupted(Exception):
-    """A signal stopped a run, after a checkpoint."""
+class Interrupted(BaseException):
+    """A signal stopped a run, after a checkpoint. Like `KeyboardInterrupt`, it passes `except Exception`."""
 
     def __init__(self, number: int, frames: int) -> None:
         name = signal.Signals(number).name

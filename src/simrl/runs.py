@@ -41,6 +41,11 @@ class RunFolder:
         except (yaml.YAMLError, TypeError, ValueError) as error:
             raise UserError(f"{self.config} is damaged. Restore it from a copy.") from error
 
+    def finished_frames(self) -> int:
+        """The frame at which the run finished, or 0."""
+        text = self.finished.read_text().strip() if self.finished.exists() else ""
+        return int(text) if text.isdecimal() else 0
+
     def write_checkpoint(self, state: Mapping[str, Any]) -> None:
         import torch
 

@@ -32,6 +32,7 @@ class SAC(Agent):
         trunk: the width of the actor's and of the critic's first layer.
         hidden: the width of the heads.
         layer_norm: whether the heads normalise their hidden layers.
+        action_products: whether the critic also multiplies its trunk by the action, if that is continuous.
         n_step: the steps of reward in a target.
         target_entropy: by default −A for continuous actions, and ½ log A for discrete ones.
         encoder_tau: the Polyak rate of the target encoder and trunk.
@@ -50,6 +51,7 @@ class SAC(Agent):
         trunk: Count = 100,
         hidden: Count = 1024,
         layer_norm: bool = False,
+        action_products: bool = False,
         batch_size: AtLeastTwo = 128,
         discount: Fraction = 0.99,
         n_step: Count = 1,
@@ -70,7 +72,7 @@ class SAC(Agent):
         self.augment, self.augment_actor = augment, augment_actor
         sizes = (features, actions.size, trunk, hidden, layer_norm)
         self.actor = CategoricalActor(*sizes) if actions.discrete else GaussianActor(*sizes)
-        self.critic = DiscreteCritic(*sizes) if actions.discrete else ActionValueCritic(*sizes)
+        self.critic = DiscreteCritic(*sizes) if actions.discrete else ActionValueCritic(*sizes, action_products)
         self.target_encoder, self.target_critic = frozen_copy(encoder), frozen_copy(self.critic)
         self.log_temperature = nn.Parameter(torch.tensor(math.log(initial_temperature)))
         if target_entropy is None:
@@ -116,8 +118,9 @@ class SAC(Agent):
             yield "temperature", self.temperature_loss(log_prob)
         if update % self.target_every == 0:
             move_towards(self.target_encoder, self.encoder, self.encoder_tau)
-            move_towards(self.target_critic.trunk, self.critic.trunk, self.encoder_tau)
-            move_towards(self.target_critic.heads, self.critic.heads, self.critic_tau)
+            for name, target in self.target_critic.named_children():
+                rate = self.encoder_tau if name == "trunk" else self.critic_tau
+                move_towards(target, self.critic.get_submodule(name), rate)
 
     @torch.no_grad()
     def target(self, batch: TensorDictBase) -> Tensor:

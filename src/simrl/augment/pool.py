@@ -41,6 +41,10 @@ class ImagePool(nn.Module):
             self._window = _Window(self.source, self.seed, settings)
         return self._window.advance(FIRST_IMAGES + self.drawn // DRAWS_PER_NEW_IMAGE)
 
+    def rewind(self) -> None:
+        """Goes back to the start of the stream."""
+        self.set_extra_state([self.seed, 0])
+
     def get_extra_state(self) -> list[int]:
         return [self.seed, self.drawn]
 

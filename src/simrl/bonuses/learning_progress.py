@@ -60,15 +60,19 @@ class _RememberedWeights(nn.Module):
 
     def forward(self, *arguments: Tensor, **keywords: Tensor) -> Tensor:
         weights = dict(zip(self.names, self.buffers(), strict=True))
+        weights |= {
+            name: weights[name].to(self._dtype(name, self.network.get_parameter(name))) for name in self.projections
+        }
         return functional_call(self.network, weights, arguments, keywords)
 
     def catch_up(self) -> None:
         for index, (name, live) in enumerate(self._live().items()):
-            kept, dtype, device = self.get_buffer(str(index)), live.dtype, live.device.type
-            # Under autocast this copy doubles as the cast, which both of its uses would otherwise repeat.
-            if name in self.projections and torch.is_autocast_enabled(device):
-                dtype = torch.get_autocast_dtype(device)
-            setattr(self, str(index), kept.to(dtype).copy_(live))
+            setattr(self, str(index), self.get_buffer(str(index)).to(self._dtype(name, live)).copy_(live))
+
+    def _dtype(self, name: str, live: Tensor) -> torch.dtype:
+        """Under autocast the copy of a large weight doubles as its cast, which both of its uses would repeat."""
+        cast = name in self.projections and torch.is_autocast_enabled(live.device.type)
+        return torch.get_autocast_dtype(live.device.type) if cast else live.dtype
 
     def _live(self) -> dict[str, Tensor]:
         return {**dict(self.network.named_parameters()), **dict(self.network.named_buffers())}

@@ -130,7 +130,11 @@ def load_config(sources: Sequence[str | Path], overrides: Mapping[str, Any] | No
 
 def _extend_import_path(tree: Tree) -> None:
     folders = tree.get("import_dirs") or []
-    sys.path += [str(path) for path in (folders if isinstance(folders, list) else [folders]) if path not in sys.path]
+    sys.path += [
+        str(path)
+        for path in (folders if isinstance(folders, list) else str(folders).split(","))
+        if path not in sys.path
+    ]
 
 
 def _plain(value: Any) -> Any:

@@ -31,8 +31,9 @@ def open_gym_env(make: Callable[..., gymnasium.Env], name: str, from_render: boo
                 env = make(render_mode="rgb_array")
     except UserError:
         raise
-    except (gymnasium.error.Error, ImportError, AttributeError, TypeError, ValueError) as error:
-        raise UserError(f"{name} cannot be made: {str(error).split(' was raised from')[0]}") from error
+    except Exception as error:
+        cause = str(error).partition(" was raised from")[0]
+        raise UserError(f"{name} cannot be made. {type(error).__name__}: {cause}") from error
     return env if env.spec and env.spec.max_episode_steps else gymnasium.wrappers.TimeLimit(env, DEFAULT_STEP_LIMIT)
 
 

@@ -96,7 +96,10 @@ class _RemoteSlot:
         try:
             result = self.pipe.recv()
         except (EOFError, ConnectionError) as error:
-            raise UserError("An evaluation worker died. If memory is short, lower eval.workers.") from error
+            raise UserError(
+                "An evaluation worker died. A script must call simrl under `if __name__ == '__main__':`, and each "
+                "worker needs memory. With eval.workers=1 there are no workers."
+            ) from error
         if isinstance(result, Exception):
             raise result
         return result

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
-import torch
 from tqdm import tqdm
 
 from simrl.config import Config
@@ -14,6 +13,7 @@ from simrl.envs.modes import Mode, load_mode
 from simrl.envs.pool import EnvPool
 from simrl.envs.settings import GYM_PREFIX, episode_seed, make_env
 from simrl.evaluation.players import AdaptingPlayer, Player
+from simrl.training.hardware import private_random
 from simrl.training.learner import Learner
 
 MOST_WORKERS, MOST_LOCAL_ENVS, MOST_CLIP_FRAMES = 16, 8, 500
@@ -56,7 +56,7 @@ class Evaluator:
                 pool.open(self._env_maker(mode))
                 for suffix, player in players.items():
                     score = Score(mode.name + suffix, mode.assets)
-                    with torch.random.fork_rng([learner.device] if learner.device.type == "cuda" else []):
+                    with private_random(learner.device):
                         play(pool, player, seeds, score)
                     yield score
 

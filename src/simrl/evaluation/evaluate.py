@@ -6,6 +6,7 @@ from typing import Any
 
 from simrl.config import Config
 from simrl.envs.settings import make_env
+from simrl.errors import UserError
 from simrl.evaluation.episodes import Evaluator, Score
 from simrl.evaluation.results import record
 from simrl.runs import RunFolder
@@ -39,6 +40,8 @@ def evaluate(run_dir: str | Path, use_wandb: bool = False, **settings: Any) -> l
     if not use_wandb:
         tree["wandb"] = None
     config = Config.from_tree(tree)
+    if use_wandb and not config.wandb.project:
+        raise UserError(f"This run has no W&B project. Set wandb.project in {folder.config}, or leave out --wandb.")
     evaluator, learner = Evaluator(config), load_learner(folder, config)
     print(f"{config.task} at frame {learner.progress.frames:,}", file=sys.stderr)
     with Tracker(config).open(folder.path) as tracker:

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from simrl.bounds import Count, Natural
 from simrl.errors import UserError
 from simrl.functional import float_pixels
+from simrl.nn.keypoints import Keypoints
 
 Initialisation = Literal["delta", "orthogonal"]
 
@@ -28,6 +29,7 @@ class Encoder(nn.Module):
             are then stacked in place of the frames (SimGRL's feature stack).
         init: `delta` is DMC-GB's: zero but for an orthogonal centre tap, which lets a deep stack train. `orthogonal`
             fills the whole kernel, which suits a shallow, strided stack whose centre taps would skip most pixels.
+        keypoints: give the `Keypoints` of the last maps, not the maps themselves.
     """
 
     def __init__(
@@ -37,6 +39,7 @@ class Encoder(nn.Module):
         strides: Sequence[Count] = (2,),
         per_frame: Natural = 0,
         init: Initialisation = "delta",
+        keypoints: bool = False,
     ) -> None:
         super().__init__()
         if len(strides) > len(filters) or per_frame >= len(filters):
@@ -54,7 +57,8 @@ class Encoder(nn.Module):
             if min(height, width) < 1:
                 size = "×".join(map(str, input_shape[1:]))
                 raise UserError(f"{size} pixels are too few for {len(filters)} convolutions. Shorten encoder.filters.")
-        self.features = channels * height * width
+        self.keypoints = Keypoints(height, width) if keypoints else None
+        self.features = channels * (3 if keypoints else height * width)
 
     def forward(self, pixels: Tensor) -> Tensor:
         maps = float_pixels(pixels.unflatten(1, (self.frames, 3)).flatten(0, 1) if self.per_frame else pixels)
@@ -65,6 +69,8 @@ class Encoder(nn.Module):
                     # (B·frames, C, H, W) to (B, frames·C, H, W), in one copy that stays channels-last.
                     maps = maps.unflatten(0, (-1, self.frames)).permute(0, 3, 4, 1, 2).flatten(3).permute(0, 3, 1, 2)
             maps = layer(maps)
+        if self.keypoints is not None:
+            return self.keypoints(maps)
         # Flattening in memory order copies nothing.
         return maps.permute(0, 2, 3, 1).flatten(1)
 
@@ -88,8 +94,9 @@ class FeatureStackEncoder(Encoder):
         strides: Sequence[Count] = (2,),
         per_frame: Count = 3,
         init: Initialisation = "delta",
+        keypoints: bool = False,
     ) -> None:
-        super().__init__(input_shape, filters, strides, per_frame, init)
+        super().__init__(input_shape, filters, strides, per_frame, init, keypoints)
 
 
 class _PixelConvolution(nn.Conv2d):

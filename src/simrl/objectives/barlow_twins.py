@@ -6,6 +6,7 @@ import torch
 from tensordict import TensorDictBase
 from torch import Tensor, nn
 
+from simrl.agents import Agent
 from simrl.bounds import AtLeastTwo, Count, NonNegative
 from simrl.functional import barlow_twins_loss, float_pixels
 from simrl.nn import Projector
@@ -24,6 +25,7 @@ class BarlowTwins(Objective):
         features: the size of f's output.
         augment: t.
         view: a weak augmentation that `prepare` applies first, so that o and o′ share one crop.
+        agent: if `encoder` is this agent's, scoring one of its batches reuses the features that it computed.
         projector: the layer sizes of h.
         redundancy_weight: λ.
     """
@@ -34,6 +36,7 @@ class BarlowTwins(Objective):
         features: int,
         augment: nn.Module,
         view: nn.Module | None = None,
+        agent: Agent | None = None,
         projector: Sequence[Count] = (2048, 4096, 4096),
         redundancy_weight: NonNegative = 3.9e-3,
         lr: NonNegative = 1e-3,
@@ -44,6 +47,7 @@ class BarlowTwins(Objective):
         self.encoder, self.projector = encoder, Projector(features, projector)
         self.augment, self.view = augment, nn.Identity() if view is None else view
         self.redundancy_weight = redundancy_weight
+        self.shares_encoder = agent is not None and agent.encoder is encoder
 
     def prepare(self, batch: TensorDictBase) -> tuple[Tensor, Tensor]:
         clean = float_pixels(self.view(batch["pixels"]))
@@ -57,5 +61,5 @@ class BarlowTwins(Objective):
         return barlow_twins_loss(first, second, self.redundancy_weight)
 
     def hints(self, batch: TensorDictBase, prepared: tuple[Tensor, ...]) -> dict[str, Tensor]:
-        encoded = "encoder_features" in batch and prepared[0] is batch["pixels"]
+        encoded = self.shares_encoder and "encoder_features" in batch and prepared[0] is batch["pixels"]
         return {"clean_features": batch["encoder_features"]} if encoded else {}

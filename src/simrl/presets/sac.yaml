@@ -1,7 +1,8 @@
 # SAC from pixels as DMC-GB runs it. The components' defaults are the paper's settings; --print_config shows them.
+# Every preset starts here, and the nulls clear any method that came before it.
 env: {render_size: 84}
 view: null
 encoder: {class_path: simrl.nn.Encoder}
-agent: {class_path: simrl.agents.SAC}
+agent: {class_path: simrl.agents.SAC, augment: null, augment_actor: false}
 objectives: null
 bonuses: null

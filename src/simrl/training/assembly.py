@@ -16,6 +16,7 @@ from simrl.config.arguments import build
 from simrl.config.schema import GENERATED_IMAGES
 from simrl.errors import UserError, suggest
 from simrl.functional import float_pixels
+from simrl.nn.modes import evaluating
 from simrl.objectives import Objective
 from simrl.training.hardware import choose_device, uses_bf16
 from simrl.training.learner import Learner
@@ -59,11 +60,11 @@ def build_learner(config: Config, env: gymnasium.Env) -> Learner:
 
 def _encoder(spec: dict[str, Any], path: str, supplies: Mapping[str, Any]) -> dict[str, Any]:
     encoder = _build(nn.Module, spec, path, supplies)
-    with torch.no_grad():
-        features = encoder.eval()(float_pixels(torch.zeros(2, *supplies["input_shape"])))
+    with evaluating(encoder):
+        features = encoder(float_pixels(torch.zeros(2, *supplies["input_shape"])))
     if features.ndim != 2:
         raise UserError(f"'{path}' must give (batch, features), not {tuple(features.shape)}. Flatten its output.")
-    return {"encoder": encoder.train(), "features": features.shape[1]}
+    return {"encoder": encoder, "features": features.shape[1]}
 
 
 def _build(

@@ -3,6 +3,8 @@
 import signal
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import lightning
@@ -24,6 +26,7 @@ class Checkpoints(lightning.Callback):
         self.folder, self.learner, self.experience, self.metrics = folder, learner, experience, metrics
         self.interval = 60 * minutes
         self._signal: int | None = None
+        self._stop_at_once = False
 
     def save(self) -> None:
         # Raises if training has diverged, which keeps the last good checkpoint.
@@ -39,8 +42,7 @@ class Checkpoints(lightning.Callback):
         self.experience.replay.prune(self.folder.replay)
         self._saved_at = time.monotonic()
 
-    def restore(self) -> None:
-        state = self.folder.read_checkpoint()
+    def restore(self, state: dict[str, Any]) -> None:
         self.learner.load_training_state(state)
         self.experience.load(self.folder.replay, state["experience"])
         self.metrics.load_state_dict(state["metrics"])
@@ -56,11 +58,26 @@ class Checkpoints(lightning.Callback):
             signal.signal(signal.SIGTERM, self._note_signal)
 
     def on_train_batch_end(self, trainer: lightning.Trainer, *_: Any) -> None:
-        stop = self._signal
-        if stop or trainer.is_last_batch or time.monotonic() - self._saved_at >= self.interval:
+        if self._signal or trainer.is_last_batch or time.monotonic() - self._saved_at >= self.interval:
             self.save()
-        if stop:
-            raise Interrupted(stop, self.learner.progress.frames)
+            self._stop_if_signalled()
+
+    @contextmanager
+    def saved(self) -> Iterator[None]:
+        """Saves before a long pause in training, so that a signal during it need not wait for its end."""
+        self.save()
+        self._stop_at_once = True
+        try:
+            self._stop_if_signalled()
+            yield
+        finally:
+            self._stop_at_once = False
 
     def _note_signal(self, number: int, _: Any) -> None:
         self._signal = number
+        if self._stop_at_once:
+            self._stop_if_signalled()
+
+    def _stop_if_signalled(self) -> None:
+        if self._signal:
+            raise Interrupted(self._signal, self.learner.progress.frames)

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import torch
 from tensordict import TensorDictBase
 from torchrl.collectors import Collector
 
@@ -12,6 +11,7 @@ from simrl.agents import Agent
 from simrl.agents.policy import choose_actions
 from simrl.data import FrameReplay
 from simrl.envs.pixel_env import PixelEnv
+from simrl.training.hardware import private_random
 from simrl.training.learner import Turn
 
 
@@ -36,14 +36,13 @@ class Experience:
 
     def __len__(self) -> int:
         """The turns that remain."""
-        last_step = max(self.agent_steps, self.steps)
-        if last_step < self.warmup_steps:
-            return last_step - self.steps
-        return max(0, self.warmup_steps - 1 - self.steps) + last_step - self._unpaid_steps - self.updates
+        if self.agent_steps < self.warmup_steps:
+            return self.agent_steps - self.steps
+        return max(0, self.warmup_steps - 1 - self.steps) + self.agent_steps - self._unpaid_steps - self.updates
 
     def __iter__(self) -> Iterator[Turn]:
         # A collector draws random numbers as it is made, which would set a continued run apart from an unbroken one.
-        with torch.random.fork_rng([]):
+        with private_random(next(self.agent.parameters()).device):
             options = {"trust_policy": True, "use_buffers": False, "track_traj_ids": False}
             rollouts = iter(Collector(self.env, self._act, frames_per_batch=1, **options))
         for _ in range(len(self)):

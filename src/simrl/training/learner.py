@@ -58,14 +58,15 @@ class Learner(lightning.LightningModule):
         super().__init__()
         self.automatic_optimization = False
         self.agent, self.objectives = agent, dict(objectives or {})
+        for name in [*self.objectives, *(bonuses or {})]:
+            if name in agent.trainables() or hasattr(nn.ModuleDict(), name):
+                raise UserError(f"An objective or a bonus cannot be called '{name}': that name is taken. Rename it.")
         self.objective_modules = nn.ModuleDict(self.objectives)
         self.intrinsic_reward = IntrinsicReward(bonuses or {})
         self.action_repeat, self.bf16 = action_repeat, bf16
         self.progress = Progress()
         trainables = agent.trainables()
         for name, objective in self.objectives.items():
-            if name in trainables:
-                raise UserError(f"The objective '{name}' has the name of one of the agent's losses. Rename it.")
             trainables[name] = Trainable([*objective.parameters()], objective.lr)
         self.adams = {
             name: torch.optim.Adam([p for p in parameters if p.requires_grad], lr, betas, fused=True)

@@ -8,11 +8,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 import lightning
-import numpy as np
 import torch
 from lightning.pytorch.plugins.environments import LightningEnvironment
 
-from simrl.augment import ImagePool
 from simrl.config import Config
 from simrl.data import FrameReplay
 from simrl.envs.pixel_env import PixelEnv
@@ -48,13 +46,10 @@ class Training:
         self.learner = build_learner(config, self.env)
         repeat = self.learner.action_repeat
         self.agent_steps = math.ceil(config.frames / repeat) if config.frames else PAPER_AGENT_STEPS
-        self.frames = self.agent_steps * repeat
 
-    def check_images(self) -> None:
-        """Meets a missing or empty image folder now, not after the warm-up."""
-        for pool in self.learner.modules():
-            if isinstance(pool, ImagePool):
-                pool.source.image(np.random.default_rng(0), 8, 8)
+    @property
+    def frames(self) -> int:
+        return self.agent_steps * self.learner.action_repeat
 
     def footprint(self) -> Footprint:
         transitions = min(self.config.replay.capacity, self.agent_steps)
@@ -67,6 +62,10 @@ class Training:
 
     def prepare(self, folder: RunFolder, tracker: Tracker | None = None, agent_steps: int | None = None) -> None:
         """Allocates the replay and restores the folder's checkpoint, if it has one."""
+        state = folder.read_checkpoint() if folder.checkpoint.exists() else None
+        if state:
+            # A budget that the run has already passed ends it where it is.
+            self.agent_steps = max(self.agent_steps, state["progress"]["agent_steps"])
         config, agent_steps = self.config, agent_steps or self.agent_steps
         # Twice the steps leaves room for the frames of the shortest episodes. Rows never written take no memory.
         replay = self._replay(
@@ -76,11 +75,11 @@ class Training:
         self.experience = Experience(env, self.learner.agent, replay, agent_steps, warmup.steps, warmup.burst)
         self.metrics = Metrics(folder, self.learner, tracker)
         self.checkpoints = Checkpoints(folder, self.learner, self.experience, self.metrics, config.checkpoint_minutes)
-        if folder.checkpoint.exists():
-            self.checkpoints.restore()
+        if state:
+            self.checkpoints.restore(state)
 
     def run(self, callbacks: Sequence[lightning.Callback] = ()) -> None:
-        """Trains to the end of the budget. `callbacks` run after each turn, before any checkpoint."""
+        """Trains to the end of the budget. Only if `callbacks` has `self.checkpoints` does it save."""
         if len(self.experience) == 0:
             return
         device = self.learner.device
@@ -93,7 +92,7 @@ class Training:
                 accelerator=device.type,
                 devices=1,
                 max_epochs=1,
-                callbacks=[self.metrics, ProgressBar(self.learner, self.metrics, frames), *callbacks, self.checkpoints],
+                callbacks=[self.metrics, ProgressBar(self.learner, self.metrics, frames), *callbacks],
                 # Under SLURM, Lightning would take this run for one rank of a larger job.
                 plugins=[LightningEnvironment()],
                 logger=False,
