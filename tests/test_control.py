@@ -78,6 +78,23 @@ def test_workers_started_after_the_parent_has_rendered_still_render():
         assert np.array_equal(list(pool.reset([4, 5]).values()), expected) and np.std(expected) > 10
 
 
+@pytest.mark.skipif(torch.cuda.is_available(), reason="only software rendering survives a fork")
+@pytest.mark.parametrize(("threads", "outcome"), [({}, "rendered True"), ({"LP_NUM_THREADS": "2"}, "with 'spawn'")])
+def test_gymnasiums_forked_workers_render_or_say_why_not(threads, outcome):
+    script = """if True:
+        import gymnasium
+        name = "simrl.envs.registry:simrl/cartpole-swingup-v0"
+        frame, _ = gymnasium.make(name).reset(seed=0)
+        workers = gymnasium.make_vec(name, 2, "async", vector_kwargs={"context": "fork"})
+        print("rendered", (workers.reset(seed=0)[0][0] == frame).all())
+        workers.close()
+    """
+    result = subprocess.run(
+        [sys.executable, "-c", script], env=os.environ | threads, capture_output=True, text=True, timeout=120
+    )
+    assert outcome in result.stdout + result.stderr
+
+
 def test_rendering_takes_the_gpu_that_cuda_calls_0():
     # With CUDA_VISIBLE_DEVICES=2,1 on four GPUs, EGL still lists them all, and a software device.
     assert egl_device_for_cuda([None, 1, 0, None, None]) == 2

@@ -11,9 +11,11 @@ from tensordict.nn import TensorDictModule
 from torch.utils._python_dispatch import TorchDispatchMode
 from torchrl.modules import ProbabilisticActor, TanhNormal
 from torchrl.objectives import SACLoss
-from toys import DISCRETE_LIGHT, METHODS, debug_learner, jiggle, random_batch, sampler
+from toys import DISCRETE_LIGHT, LIGHT, METHODS, debug_learner, jiggle, random_batch, sampler
 
-from simrl.config import preset_names
+from simrl.config import load_config, preset_names
+from simrl.envs.settings import make_env
+from simrl.training.assembly import build_learner
 
 
 def jiggled(method, overrides=None, **options):
@@ -261,3 +263,11 @@ def test_updates_on_cuda(method):
     for _ in range(3):
         learner.update(sampler(learner, config))
     assert learner.device.type == "cuda" and learner.recent_metrics()["loss/critic"] > 0
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_the_cpu_overlay_fits_every_method(method):
+    config = load_config([method, "cpu"], {"task": LIGHT, "device": "cpu"})
+    learner = build_learner(config, make_env(config.task, config.env))
+    learner.update(sampler(learner, config))
+    assert set(learner.recent_metrics()) == set(learner.metric_names)

@@ -1,10 +1,13 @@
 import pytest
 import torch
+from spies import inputs_of
 from torch.testing import assert_close
+from toys import debug_learner, sampler
 
 from simrl.config import load_config
 from simrl.envs.settings import make_env
 from simrl.nn import Encoder, FeatureStackEncoder, Projector
+from simrl.nn.keypoints import Keypoints
 from simrl.training.assembly import build_learner
 
 
@@ -53,3 +56,21 @@ def test_the_feature_stack_has_simgrls_shapes():
 def test_the_projector_normalises_each_view_by_itself():
     projector, views = Projector(5, (6, 7)), torch.randn(2, 4, 5) + torch.tensor([0.0, 9])[:, None, None]
     assert_close(projector(views), torch.stack([projector(view) for view in views]))
+
+
+def test_keypoints_are_each_channels_peak_and_its_place():
+    maps = torch.zeros(1, 2, 3, 5)
+    maps[0, 0, 0, 3], maps[0, 1] = 10, -1
+    assert_close(Keypoints(3, 5)(maps), torch.tensor([[10, -1, -1, 0.5, 0, 0]]))
+
+
+def test_action_products_reach_the_heads_and_their_target():
+    learner, config = debug_learner("sac", {"agent.action_products": True, "agent.critic_tau": 1})
+    critic, features, action = learner.agent.critic, torch.randn(4, learner.agent.encoder.features), torch.rand(4, 1)
+    seen = inputs_of(critic.heads[0])
+    critic(features, action)
+    state, before = critic.trunk(features), critic.products.mix.clone()
+    assert_close(seen[0], torch.cat([state, action, state * action * before], 1))
+    learner.update(sampler(learner, config))
+    assert not torch.equal(critic.products.mix, before)
+    assert_close(learner.agent.target_critic.products.mix, critic.products.mix)

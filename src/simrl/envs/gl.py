@@ -34,6 +34,23 @@ def load_suite() -> ModuleType:
     return suite
 
 
+def keep_mesa_single_threaded() -> None:
+    """Call it before `load_suite`. Mesa's own threads contend with parallel workers, and do not survive a fork."""
+    if not load_suite.cache_info().currsize:
+        os.environ.setdefault("LP_NUM_THREADS", "0")
+
+
+@cache
+def _first_process_to_render() -> int:
+    return os.getpid()
+
+
+def refuse_unsafe_fork() -> None:
+    """Raises in the fork of a process that has rendered, where rendering would hang."""
+    if _first_process_to_render() != os.getpid() and os.environ.get("LP_NUM_THREADS") != "0":
+        raise UserError("OpenGL does not work in the fork of a process that has rendered. Start workers with 'spawn'.")
+
+
 def backend_error(cause: Exception | str) -> UserError:
     return UserError(
         f"The OpenGL backend does not start with MUJOCO_GL={os.environ.get('MUJOCO_GL', '')}: {cause}\n"

@@ -2,7 +2,6 @@
 
 import contextlib
 import multiprocessing
-import os
 import signal
 from collections.abc import Callable, Mapping, Sequence
 from multiprocessing.connection import Connection
@@ -12,6 +11,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
+from simrl.envs.gl import keep_mesa_single_threaded
 from simrl.errors import UserError
 
 Outcome = tuple[np.ndarray, float, bool]
@@ -114,8 +114,7 @@ def _serve(pipe: Connection) -> None:
     # The parent decides when to stop; a scheduler or Ctrl-C signals the whole process group.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)
-    # The workers fill the cores already, and Mesa's own threads would only contend for them.
-    os.environ.setdefault("LP_NUM_THREADS", "0")
+    keep_mesa_single_threaded()
     slot = _Slot()
     with contextlib.suppress(EOFError, ConnectionError):
         while True:

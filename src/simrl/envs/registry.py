@@ -6,6 +6,9 @@
 import gymnasium
 
 from simrl.envs.control import suite_tasks
+from simrl.envs.gl import keep_mesa_single_threaded
 
+# Gymnasium's vector environments fork.
+keep_mesa_single_threaded()
 for task in suite_tasks():
     gymnasium.register(f"simrl/{task}-v0", "simrl.envs.control:ControlEnv", kwargs={"task": task})

@@ -8,7 +8,7 @@ import numpy as np
 from simrl.envs import cameras
 from simrl.envs.chroma import is_green
 from simrl.envs.colors import paint, paint_green
-from simrl.envs.gl import backend_error
+from simrl.envs.gl import backend_error, refuse_unsafe_fork
 from simrl.envs.modes import Mode
 from simrl.errors import UserError
 
@@ -20,10 +20,14 @@ class Scene:
         from dm_control.mujoco import Camera
 
         self.physics, self.domain, self.size, self.camera_id, self.mode = physics, domain, size, camera, mode
+        refuse_unsafe_fork()
         try:
             self._camera = Camera(physics, size, size, camera)
         except Exception as error:
             raise backend_error(error) from error
+        if domain == "cartpole" and "llvmpipe" in self.renderer():
+            # Nothing is under this floor, and drawing it into the shadow map is nearly half of a frame's time.
+            physics.model.geom_castshadow[physics.model.name2id("floor", "geom")] = False
         self._turn = np.eye(3)
         self._video: Iterator[np.ndarray] | None = None
         if mode.clips:
