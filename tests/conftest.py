@@ -14,7 +14,7 @@ settings.load_profile("quick")
 torch.set_num_threads(1)
 os.environ.update(OMP_NUM_THREADS="1", SDL_VIDEODRIVER="dummy", SDL_AUDIODRIVER="dummy")
 os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(Path(__file__).parent), os.environ.get("PYTHONPATH")]))
-OFFICIAL_DATA = os.environ.pop("SIMRL_DATA_DIR", None)
+OFFICIAL_DATA = Path(os.environ["SIMRL_DATA_DIR"]).absolute() if "SIMRL_DATA_DIR" in os.environ else None
 
 
 @pytest.fixture(autouse=True)
@@ -29,7 +29,7 @@ def isolated(tmp_path, monkeypatch):
 def dmcgb():
     if not OFFICIAL_DATA:
         pytest.skip("set SIMRL_DATA_DIR to a copy of DMC-GB's files")
-    return Path(OFFICIAL_DATA)
+    return OFFICIAL_DATA
 
 
 @pytest.fixture
