@@ -4,6 +4,9 @@ import difflib
 import signal
 from collections.abc import Iterable
 
+# Schedulers announce a pre-emption or a time limit with SIGUSR1, which Windows lacks.
+STOP_SIGNALS = [number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGUSR1")]
+
 
 class UserError(ValueError):
     """A mistake in the input or the set-up. The command line prints it without a traceback."""

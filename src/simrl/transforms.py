@@ -4,7 +4,8 @@ from collections.abc import Mapping
 
 import torch
 from tensordict import TensorDictBase
-from torch import nn
+from torch import Tensor, nn
+from torchrl.data import Composite, Unbounded
 from torchrl.envs.transforms import Transform
 
 from simrl.bonuses import Bonus
@@ -12,33 +13,73 @@ from simrl.errors import UserError
 
 
 class IntrinsicReward(Transform):
-    """R = Rᵉ + Σₖ μₖ Rⁱₖ: equation 3 of the SIM paper, for any number of bonuses.
+    """R = w Rᵉ + Σₖ μₖ Rⁱₖ: equation 3 of the SIM paper, for any number of bonuses.
 
-    Call it on a batch, or append it to a TorchRL `ReplayBuffer`. The result has a new `("next", "reward")`, and each
-    unweighted bonus as (B,) under `("bonus", name)`. The batch given, and so the stored rewards, stay as they were.
+    Call it on a batch, or append it to a TorchRL `ReplayBuffer` or `TransformedEnv`. The result has a new
+    `("next", "reward")`, and each Rⁱₖ as (B,) under `("bonus", name)`, which an environment puts under `next` too.
+    The batch given, and so the stored rewards, stay as they were.
 
     Args:
         bonuses: the bonuses by name.
+        extrinsic: w. With 0, learning is reward-free.
+        clip: the bound on |Rᵉ|.
     """
 
-    def __init__(self, bonuses: Mapping[str, Bonus]) -> None:
+    def __init__(self, bonuses: Mapping[str, Bonus], extrinsic: float = 1.0, clip: float | None = None) -> None:
         super().__init__()
         self.bonuses = nn.ModuleDict(bonuses)
+        self.extrinsic, self.clip = extrinsic, clip
 
     @torch.no_grad()
     def forward(self, tensordict: TensorDictBase) -> TensorDictBase:
         # `buffer[i]` and `buffer[:1]` run transforms too; they are someone looking, not a batch to learn from.
-        if not self.bonuses or tensordict.numel() < 2:
+        if tensordict.numel() < 2:
             return tensordict
-        batch = tensordict.copy()
-        flat = batch if batch.ndim == 1 else batch.reshape(-1)
-        reward = batch["next", "reward"]
-        for name, bonus in self.bonuses.items():
-            value = bonus(flat).to(reward).expand(len(flat)).reshape(batch.shape)
-            batch["bonus", name] = value
-            reward = reward + bonus.weight * value.reshape(value.shape + (1,) * (reward.ndim - value.ndim))
-        batch["next", "reward"] = reward
-        return batch
+        flat = tensordict if tensordict.ndim == 1 else tensordict.reshape(-1)
+        values = {}
+        for name, bonus in self._bonuses.items():
+            value = bonus(flat).float().expand(len(flat))
+            values[name] = value if bonus.reward_scale is None else bonus.reward_scale(value)
+        return self._rewarded(tensordict, values)
+
+    @torch.no_grad()
+    def along(self, rollout: TensorDictBase) -> TensorDictBase:
+        """The same for (envs, T) consecutive steps, which follow those of the last call."""
+        flat, values = rollout.reshape(-1), {}
+        for name, bonus in self._bonuses.items():
+            value = bonus.along(flat).float().expand(len(flat)).reshape(rollout.shape)
+            values[name] = value if bonus.reward_scale is None else bonus.reward_scale.along(value)
+        return self._rewarded(rollout, values)
+
+    def transform_observation_spec(self, observation_spec: Composite) -> Composite:
+        if whole_batch := [name for name, bonus in self._bonuses.items() if not bonus.per_transition]:
+            raise UserError(f"'{whole_batch[0]}' scores whole batches: append it to a replay buffer, not to an env.")
+        shape, device = observation_spec.shape, observation_spec.device
+        for name in self.bonuses:
+            observation_spec["bonus", name] = Unbounded(shape, device=device)
+        return observation_spec
+
+    def _reset(self, tensordict: TensorDictBase, tensordict_reset: TensorDictBase) -> TensorDictBase:
+        for name in self.bonuses:
+            tensordict_reset["bonus", name] = torch.zeros(tensordict_reset.shape)
+        return tensordict_reset
 
     def _step(self, tensordict: TensorDictBase, next_tensordict: TensorDictBase) -> TensorDictBase:
-        raise UserError("IntrinsicReward scores batches: append it to a replay buffer, not to an environment.")
+        step = self.along(tensordict.copy().set("next", next_tensordict).reshape(-1, 1)).reshape(tensordict.shape)
+        for name in self.bonuses:
+            next_tensordict["bonus", name] = step["bonus", name]
+        return next_tensordict.set("reward", step["next", "reward"])
+
+    @property
+    def _bonuses(self) -> dict[str, Bonus]:
+        return dict(self.bonuses.items())  # type: ignore[arg-type]
+
+    def _rewarded(self, batch: TensorDictBase, values: Mapping[str, Tensor]) -> TensorDictBase:
+        batch, reward = batch.copy(), batch["next", "reward"]
+        reward = self.extrinsic * (reward if self.clip is None else reward.clamp(-self.clip, self.clip))
+        for name, value in values.items():
+            value = batch["bonus", name] = value.to(reward).reshape(batch.shape)
+            reward = reward + self._bonuses[name].weight * value.reshape(
+                value.shape + (1,) * (reward.ndim - value.ndim)
+            )
+        return batch.set(("next", "reward"), reward)

@@ -1,6 +1,7 @@
 """Reinforcement learning algorithms."""
 
-from simrl.agents.base import Actions, Agent, Trainable
+from simrl.agents.base import Actions, Agent, OnPolicyAgent, Trainable
+from simrl.agents.ppo import PPO
 from simrl.agents.sac import SAC
 
-__all__ = ["SAC", "Actions", "Agent", "Trainable"]
+__all__ = ["PPO", "SAC", "Actions", "Agent", "OnPolicyAgent", "Trainable"]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import torch
 from tensordict import TensorDictBase
 from torch import Tensor, nn
-from torch.nn.functional import one_hot
+from torch.nn.functional import cross_entropy, mse_loss, one_hot
 
 
 class Actions(NamedTuple):
@@ -20,6 +20,10 @@ class Actions(NamedTuple):
         if self.discrete:
             return one_hot(torch.randint(self.size, (count,)), self.size).float()
         return torch.rand(count, self.size) * 2 - 1
+
+    def error(self, predicted: Tensor, action: Tensor) -> Tensor:
+        """The scalar loss of (B, size) predictions: the cross-entropy of logits if discrete, else the mean square."""
+        return cross_entropy(predicted, action) if self.discrete else mse_loss(predicted, action)
 
 
 class Trainable(NamedTuple):
@@ -62,3 +66,29 @@ class Agent(nn.Module):
     def diagnostics(self) -> dict[str, Tensor]:
         """Scalars to log beside the losses."""
         return {}
+
+
+class OnPolicyAgent(Agent):
+    """An agent that learns from each rollout in a few passes, and then discards it.
+
+    Attributes:
+        envs: the environments that step together.
+        rollout_steps: the steps of each in a rollout.
+        epochs: the passes over a rollout.
+    """
+
+    envs: int
+    rollout_steps: int
+    epochs: int
+
+    def explore(self, pixels: Tensor) -> dict[str, Tensor]:
+        """The (B, A) `action` for (B, C, H, W) stacks, and whatever else its losses need from that moment."""
+        raise NotImplementedError
+
+    def appraise(self, rollout: TensorDictBase) -> dict[str, Tensor]:
+        """The (envs, T) targets of its losses, for a rollout whose rewards include the bonuses."""
+        raise NotImplementedError
+
+    def epoch(self) -> Sequence[Tensor]:
+        """The minibatches of one pass, as numbers of steps in the flattened (envs, T) rollout."""
+        raise NotImplementedError

@@ -2,5 +2,6 @@
 
 from simrl.bonuses.base import Bonus
 from simrl.bonuses.learning_progress import LearningProgress
+from simrl.bonuses.surprise import Surprise
 
-__all__ = ["Bonus", "LearningProgress"]
+__all__ = ["Bonus", "LearningProgress", "Surprise"]

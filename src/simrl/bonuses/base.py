@@ -1,6 +1,12 @@
 """What the reward transform needs from a bonus."""
 
-from torch import nn
+import torch
+from tensordict import TensorDictBase
+from torch import Tensor, nn
+
+from simrl.nn import RewardScale
+
+SCORED_AT_ONCE = 256
 
 
 class Bonus(nn.Module):
@@ -8,8 +14,21 @@ class Bonus(nn.Module):
 
     Args:
         weight: its factor in the total reward.
+        normalize: first divide it by a `RewardScale`: along consecutive steps, the running deviation of its
+            discounted sum; on a replay's batches, which have no time, its running root mean square.
+        discount: γ of that sum.
+
+    Attributes:
+        per_transition: whether a transition can be scored alone, as on an environment.
     """
 
-    def __init__(self, weight: float = 1.0) -> None:
+    per_transition = True
+
+    def __init__(self, weight: float = 1.0, normalize: bool = False, discount: float = 0.99) -> None:
         super().__init__()
         self.weight = weight
+        self.reward_scale = RewardScale(discount) if normalize else None
+
+    def along(self, steps: TensorDictBase) -> Tensor:
+        """(N,) values, or one, for all N steps of a rollout, which may be too many for one pass."""
+        return torch.cat([self(part).expand(len(part)) for part in steps.split(SCORED_AT_ONCE)])

@@ -23,8 +23,12 @@ class LearningProgress(Bonus):
         samples: score only this many samples of the batch, to save time.
     """
 
-    def __init__(self, objective: Objective, weight: float = 0.1, samples: AtLeastTwo | None = None) -> None:
-        super().__init__(weight)
+    per_transition = False
+
+    def __init__(
+        self, objective: Objective, weight: float = 0.1, samples: AtLeastTwo | None = None, normalize: bool = False
+    ) -> None:
+        super().__init__(weight, normalize)
         self.samples = samples
         self.remembered = _RememberedWeights(objective)
 
@@ -39,6 +43,10 @@ class LearningProgress(Bonus):
         self.remembered.catch_up()
         now = self.remembered(*views, **objective.hints(batch, views))
         return torch.where(before == 0, 0, (before - now) / before)
+
+    def along(self, steps: TensorDictBase) -> Tensor:
+        """The progress since the last rollout, on a random batch of this one."""
+        return self(steps[torch.randperm(len(steps))[: self.samples or self.remembered.network.batch_size]])
 
 
 class _RememberedWeights(nn.Module):

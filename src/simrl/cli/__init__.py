@@ -10,7 +10,8 @@ from simrl import __version__
 from simrl.errors import Interrupted, UserError, suggest
 
 COMMON_SETTINGS = {
-    "task": "domain-task for dm_control, such as walker-walk, or gym:ID",
+    "task": "domain-task for dm_control, such as walker-walk; ALE/Game; maze; or gym:ID",
+    "noise": "none, box, pixel or sticky",
     "seed": "default 0",
     "frames": "the budget in simulator frames, such as 100k",
     "run_dir": "default runs/CONFIGS-TASK-seedN",

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Iterator, Mapping, Sequence
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
@@ -22,8 +23,8 @@ def preset_names() -> list[str]:
     return sorted(path.stem for path in PRESETS.glob("*.yaml"))
 
 
-def merge_layers(sources: Sequence[str | Path], overrides: Mapping[str, Any]) -> Tree:
-    """Merges presets and files in order, then the dotted `overrides`."""
+def merge_layers(sources: Sequence[str | Path], overrides: Mapping[str, Any], task: str = "") -> Tree:
+    """Merges presets and files in order, each followed by its parts for `task`, then the dotted `overrides`."""
     tree: Tree = {}
     overlay = None
     for path, layer in (found for source in sources for found in _layers(source, Path(), ())):
@@ -31,10 +32,12 @@ def merge_layers(sources: Sequence[str | Path], overrides: Mapping[str, Any]) ->
             raise UserError(
                 f"'{overlay}' adjusts a method, so it must come after it: --config METHOD --config {overlay}"
             )
-        rules = layer.pop("when", {})
-        overlay = path.stem if rules else overlay
-        _merge(tree, layer)
-        _apply_rules(tree, rules)
+        overlay = path.stem if layer.get("when") else overlay
+        parts = _checked_rules(layer.pop("when_task", {}), "'when_task' must map patterns of tasks to settings.")
+        for part in [layer, *(part for pattern, part in parts.items() if fnmatchcase(task, pattern))]:
+            rules = _checked_rules(part.pop("when", {}), "'when' must map class paths to their settings.")
+            _merge(tree, part)
+            _apply_rules(tree, rules)
     for key, value in overrides.items():
         if key.count(".") > MOST_DEPTH:
             raise UserError(f"A key has more than {MOST_DEPTH} parts: {key[:60]}...")
@@ -131,11 +134,15 @@ def _merge(tree: Tree, layer: Tree, section: str = "") -> None:
             tree[key] = copy.deepcopy(value)
 
 
-def _apply_rules(tree: Tree, rules: Any) -> None:
-    """An overlay's `when` section: settings for each component of a class, and under `also` for the whole config."""
+def _checked_rules(rules: Any, complaint: str) -> dict[str, Tree]:
     if not isinstance(rules, dict) or not all(isinstance(rule, dict) for rule in rules.values()):
-        raise UserError("'when' must map class paths to their settings.")
-    for _, component in components(tree):
-        rule = dict(rules.get(str(component["class_path"]), {}))
+        raise UserError(complaint)
+    return rules
+
+
+def _apply_rules(tree: Tree, rules: Mapping[str, Tree]) -> None:
+    """An overlay's `when`: settings for each component of a class or at a key, and under `also` for the whole config."""
+    for path, component in components(tree):
+        rule = rules.get(str(component["class_path"]), {}) | rules.get(path, {})
         _merge(tree, rule.pop("also", {}))
         _merge(component, rule)

@@ -10,15 +10,25 @@ from typing import Annotated, Any, Literal
 
 import yaml
 from annotated_types import Ge, Lt, MinLen
+from omegaconf import OmegaConf
 
 from simrl.bounds import Count, Positive
 from simrl.config.arguments import SUPPLIED, check_arguments, check_component, find_class, with_defaults
+from simrl.config.db_weights import db_weight
 from simrl.config.layers import NAMED_MAPS, Tree, components, interpolate, merge_layers
-from simrl.envs.control import find_task
-from simrl.envs.settings import GYM_PREFIX, EnvSettings
+from simrl.envs.noise import Noise
+from simrl.envs.settings import GYM_PREFIX, EnvSettings, find_task
 from simrl.errors import UserError
 
 GENERATED_IMAGES = "dead_leaves"
+
+OmegaConf.register_resolver("simrl.db_weight", db_weight, replace=True)
+
+
+@dataclass(frozen=True)
+class RewardSettings:
+    extrinsic: float = 1.0
+    clip: Positive | None = None
 
 
 @dataclass(frozen=True)
@@ -54,6 +64,7 @@ class Config:
     """A checked config. Components stay as mappings with a `class_path`. The manual explains each setting."""
 
     task: str
+    noise: Noise = "none"
     seed: Annotated[int, Ge(0), Lt(2**63)] = 0
     frames: Count | None = None
     run_dir: Path | None = None
@@ -70,6 +81,7 @@ class Config:
     agent: Tree
     objectives: dict[str, Any] | None = None
     bonuses: dict[str, Any] | None = None
+    reward: RewardSettings
     replay: ReplaySettings
     warmup: WarmupSettings
     eval: EvalSettings
@@ -84,7 +96,7 @@ class Config:
             tree[name] = check_component(tree[name], name)
         for section in NAMED_MAPS:
             tree[section] = {
-                _checked_name(name, section): check_component(spec, f"{section}.{name}")
+                _checked_name(name, section): check_component(_without_null_encoder(spec), f"{section}.{name}")
                 for name, spec in (tree[section] or {}).items()
             }
         if tree["overlay_images"] != GENERATED_IMAGES:
@@ -107,7 +119,10 @@ def load_config(sources: Sequence[str | Path], overrides: Mapping[str, Any] | No
     Raises:
         UserError: for anything that is unknown, malformed or out of bounds.
     """
-    tree = merge_layers(sources, {key: _plain(value) for key, value in (overrides or {}).items()})
+    overrides = {key: _plain(value) for key, value in (overrides or {}).items()}
+    # Twice, because layers have parts for certain tasks, and the last layer may be the one that names the task.
+    task = merge_layers(sources, overrides).get("task")
+    tree = merge_layers(sources, overrides, "" if task is None or "${" in str(task) else find_task(str(task)))
     if not {"agent", "encoder"} <= tree.keys():
         raise UserError("No method is chosen. Start with a method's preset, such as --config sim, or `extends: sim`.")
     if _names_own_code(tree) and not tree.get("import_dirs"):
@@ -120,10 +135,13 @@ def load_config(sources: Sequence[str | Path], overrides: Mapping[str, Any] | No
         if path != "env":
             spec |= with_defaults(find_class(spec["class_path"], path), spec, SUPPLIED)
     tree = interpolate(with_defaults(Config, tree))
-    if "task" in tree and not str(tree["task"]).startswith(GYM_PREFIX):
+    # `--noise None` is read as null.
+    tree["noise"] = tree["noise"] or "none"
+    if "task" in tree:
         tree["task"] = find_task(str(tree["task"]))
     if tree.get("run_dir") is None:
-        parts = [*(Path(source).stem for source in sources), tree.get("task"), f"seed{tree['seed']}"]
+        noise = [] if tree["noise"] == "none" else [tree["noise"]]
+        parts = [*(Path(source).stem for source in sources), tree.get("task"), *noise, f"seed{tree['seed']}"]
         tree["run_dir"] = "runs/" + re.sub(r"[^\w.-]", "_", "-".join(map(str, parts)))
     return Config.from_tree(tree)
 
@@ -135,6 +153,15 @@ def _extend_import_path(tree: Tree) -> None:
         for path in (folders if isinstance(folders, list) else str(folders).split(","))
         if path not in sys.path
     ]
+
+
+def _without_null_encoder(spec: Any) -> Any:
+    """An objective whose `encoder` is null is handed the agent's."""
+    return (
+        {key: value for key, value in spec.items() if (key, value) != ("encoder", None)}
+        if isinstance(spec, dict)
+        else spec
+    )
 
 
 def _plain(value: Any) -> Any:

@@ -71,13 +71,14 @@ class FrameReplay:
         for step in zip(*(column.unbind(1) for column in columns), strict=True):
             self._add(*step)
 
-    def sample(self, batch_size: int, n_step: int = 1) -> TensorDict:
+    def sample(self, batch_size: int, n_step: int = 1, first_step: bool = False) -> TensorDict:
         """Draws transitions uniformly, with replacement, from torch's generator.
 
         Returns:
             `pixels` (B, C, H, W), `action` (B, A) and `steps` (B,), which is `n_step` unless the episode or the data
             end sooner. Under `next`: `pixels`, `done` and `terminated` (B, 1) after that many steps, and `reward`
-            (B, n_step), which is 0 past them.
+            (B, n_step), which is 0 past them. If asked, `first_step` holds `pixels`, `action` and `next.pixels` again,
+            for one step.
         """
         if not len(self):
             raise ValueError("the replay is empty")
@@ -96,7 +97,11 @@ class FrameReplay:
             "terminated": read("terminated", last)[:, None],
         }
         before = {"pixels": self._stacks(read("frames", start)[:, :-1]), "action": read("action", start)}
-        return TensorDict({**before, "steps": steps, "next": after}, batch_size=[batch_size])
+        batch = TensorDict({**before, "steps": steps, "next": after}, batch_size=[batch_size])
+        if first_step:
+            successor = after["pixels"] if n_step == 1 else self._stacks(read("frames", start)[:, 1:])
+            batch["first_step"] = {**before, "next": {"pixels": successor}}
+        return batch
 
     def save(self, folder: Path) -> dict[str, Any]:
         """Writes what was added since the last save, and gives the state that `load` takes."""

@@ -1,5 +1,6 @@
 """dm_control tasks from pixels."""
 
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ import numpy as np
 
 from simrl.envs.gl import load_suite
 from simrl.envs.modes import Mode, load_mode
+from simrl.envs.names import match_name
 from simrl.envs.scene import Scene
 from simrl.errors import UserError, suggest
 
@@ -21,16 +23,12 @@ def suite_tasks() -> dict[str, tuple[str, str]]:
     return {f"{domain}-{task}": (domain, task) for domain, task in load_suite().ALL_TASKS if domain != "lqr"}
 
 
-def find_task(name: str) -> str:
-    """`walker-walk` for `walker-walk`, `walker_walk` or `Walker Walk`."""
-    for known in suite_tasks():
-        if _letters(known) == _letters(name):
-            return known
-    raise UserError(f"Unknown task '{name}'. {suggest(name, suite_tasks())} For a Gymnasium environment, use gym:ID.")
-
-
-def _letters(name: str) -> str:
-    return "".join(filter(str.isalnum, name.lower()))
+def find_control_task(name: str, also: Iterable[str] = ()) -> str:
+    """`walker-walk` for `walker-walk`, `walker_walk` or `Walker Walk`. An error may suggest a name from `also`."""
+    if known := match_name(name, suite_tasks()):
+        return known
+    advice = "For Atari use ALE/Game, and for a Gymnasium environment gym:ID."
+    raise UserError(f"Unknown task '{name}'. {suggest(name, [*suite_tasks(), *also])} {advice}")
 
 
 class ControlEnv(gymnasium.Env[np.ndarray, np.ndarray]):
@@ -64,7 +62,7 @@ class ControlEnv(gymnasium.Env[np.ndarray, np.ndarray]):
         video_dir: str | Path | None = None,
         render_mode: str | None = None,
     ) -> None:
-        self.domain, name = suite_tasks()[find_task(task)]
+        self.domain, name = suite_tasks()[find_control_task(task)]
         self.mode = mode if isinstance(mode, Mode) else load_mode(mode, data_dir, video_dir)
         self.simulator = load_suite().load(self.domain, name, task_kwargs={"random": 0})
         self.physics = self.simulator.physics

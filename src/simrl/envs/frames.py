@@ -5,12 +5,26 @@ from typing import Any, SupportsFloat
 import gymnasium
 import numpy as np
 from gymnasium.spaces import Box, Discrete
+from PIL import Image
 
 from simrl.errors import UserError
 
 
+class ResizedFrames(gymnasium.ObservationWrapper):
+    """Resizes (H, W, 3) frames to (size, size, 3), or to one grey channel, bilinearly with antialiasing."""
+
+    def __init__(self, env: gymnasium.Env, size: int = 84, grey: bool = False) -> None:
+        super().__init__(env)
+        self.size, self.grey = size, grey
+        self.observation_space = Box(0, 255, (size, size, 1 if grey else 3), np.uint8)
+
+    def observation(self, observation: np.ndarray) -> np.ndarray:
+        picture = Image.fromarray(observation).convert("L" if self.grey else "RGB")
+        return np.atleast_3d(picture.resize((self.size, self.size), Image.Resampling.BILINEAR))
+
+
 class StackedFrames(gymnasium.Wrapper):
-    """Stacks (H, W, 3) frames into (3 · count, H, W), oldest first. The first frame fills the stack at reset."""
+    """Stacks (H, W, C) frames into (C · count, H, W), oldest first. The first frame fills the stack at reset."""
 
     def __init__(self, env: gymnasium.Env, count: int = 3) -> None:
         super().__init__(env)
@@ -27,6 +41,12 @@ class StackedFrames(gymnasium.Wrapper):
         frame, *outcome = self.env.step(action)
         self._stack = np.concatenate([self._stack[frame.shape[-1] :], frame.transpose(2, 0, 1)])
         return self._stack.copy(), *outcome  # type: ignore[return-value]
+
+
+def newest_frame(stack: np.ndarray, count: int) -> np.ndarray:
+    """The last of the `count` frames in a stack, as (H, W, 3) even if it is grey."""
+    frame = stack[-(len(stack) // count) :].transpose(1, 2, 0)
+    return frame.repeat(3 // frame.shape[-1], -1)
 
 
 class UnitActions(gymnasium.ActionWrapper):

@@ -1,84 +1,82 @@
-"""Environments that step together, each in a process of its own if there are several workers."""
+"""Gymnasium environments that step together, spread over processes if there are several workers."""
 
 import contextlib
 import multiprocessing
 import signal
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from multiprocessing.connection import Connection
-from types import TracebackType
 from typing import Any
 
 import gymnasium
 import numpy as np
 
+from simrl.envs.batch import EnvBatch, Outcome
 from simrl.envs.gl import keep_mesa_single_threaded
-from simrl.errors import UserError
-
-Outcome = tuple[np.ndarray, float, bool]
+from simrl.errors import STOP_SIGNALS, UserError
 
 
-class EnvPool:
-    """`size` slots for environments. With `parallel`, they simulate and render at the same time."""
+class EnvPool(EnvBatch):
+    """`size` slots for environments from `make_env`. With one worker, they all run in this process."""
 
-    def __init__(self, size: int, parallel: bool) -> None:
-        self.slots: list[_Slot | _RemoteSlot] = [_RemoteSlot() if parallel else _Slot() for _ in range(size)]
+    def __init__(self, size: int, workers: int = 1) -> None:
+        workers = min(size, workers)
+        self._owners = np.arange(size) * workers // size
+        self._hosts: list[_Host | _RemoteHost] = [_RemoteHost() if workers > 1 else _Host() for _ in range(workers)]
 
     def __len__(self) -> int:
-        return len(self.slots)
+        return len(self._owners)
 
     def open(self, make: Callable[[], gymnasium.Env]) -> None:
-        """Replaces every environment with a new one from `make`, which must pickle."""
-        self._call("open", dict.fromkeys(range(len(self)), make))
+        """Replaces every environment with a new one from `make`, which must pickle if there are several workers."""
+        self._call("open", np.arange(len(self)), [make] * len(self))
 
-    def reset(self, seeds: Sequence[int]) -> dict[int, np.ndarray]:
-        """Starts an episode in each of the first `len(seeds)` slots, and gives the observations by slot."""
-        return self._call("reset", dict(enumerate(seeds)))
+    def reset(self, slots: np.ndarray, seeds: Sequence[int]) -> np.ndarray:
+        return np.stack(self._call("reset", slots, seeds))
 
-    def step(self, actions: Mapping[int, np.ndarray]) -> dict[int, Outcome]:
-        """Steps the slots that have an action, and gives (observation, reward, done) by slot."""
-        return self._call("step", actions)
-
-    def __enter__(self) -> "EnvPool":
-        return self
-
-    def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
-        for slot in self.slots:
-            slot.close()
-
-    def _call(self, method: str, arguments: Mapping[int, Any]) -> dict[int, Any]:
-        for index, argument in arguments.items():
-            self.slots[index].send(method, argument)
-        return {index: self.slots[index].receive() for index in arguments}
-
-
-class _Slot:
-    def __init__(self) -> None:
-        self.env: Any = None
-
-    def send(self, method: str, argument: Any) -> None:
-        self.result = getattr(self, method)(argument)
-
-    def receive(self) -> Any:
-        return self.result
-
-    def open(self, make: Callable[[], gymnasium.Env]) -> None:
-        self.close()
-        self.env = make()
-
-    def reset(self, seed: int) -> np.ndarray:
-        return self.env.reset(seed=seed)[0]
-
-    def step(self, action: np.ndarray) -> Outcome:
-        observation, reward, terminated, truncated, _ = self.env.step(action)
-        return observation, float(reward), terminated or truncated
+    def step(self, slots: np.ndarray, actions: np.ndarray) -> Outcome:
+        return Outcome(*map(np.array, zip(*self._call("step", slots, actions), strict=True)))
 
     def close(self) -> None:
-        if self.env is not None:
-            self.env.close()
-            self.env = None
+        for host in self._hosts:
+            host.close()
+
+    def _call(self, method: str, slots: np.ndarray, arguments: Sequence[Any] | np.ndarray) -> list[Any]:
+        jobs: dict[int, dict[int, Any]] = {}
+        for slot, argument in zip(slots.tolist(), arguments, strict=True):
+            jobs.setdefault(self._owners[slot], {})[slot] = argument
+        for owner, job in jobs.items():
+            self._hosts[owner].send(method, job)
+        return [result for owner in jobs for result in self._hosts[owner].receive()]
 
 
-class _RemoteSlot:
+class _Host:
+    def __init__(self) -> None:
+        self.envs: dict[int, gymnasium.Env] = {}
+
+    def send(self, method: str, job: dict[int, Any]) -> None:
+        self.results = [getattr(self, method)(slot, argument) for slot, argument in job.items()]
+
+    def receive(self) -> list[Any]:
+        return self.results
+
+    def open(self, slot: int, make: Callable[[], gymnasium.Env]) -> None:
+        if slot in self.envs:
+            self.envs.pop(slot).close()
+        self.envs[slot] = make()
+
+    def reset(self, slot: int, seed: int) -> np.ndarray:
+        return self.envs[slot].reset(seed=seed)[0]
+
+    def step(self, slot: int, action: np.ndarray) -> tuple[np.ndarray, float, bool, bool]:
+        observation, reward, terminated, truncated, _ = self.envs[slot].step(action)
+        return observation, float(reward), bool(terminated), bool(truncated)
+
+    def close(self) -> None:
+        while self.envs:
+            self.envs.popitem()[1].close()
+
+
+class _RemoteHost:
     def __init__(self) -> None:
         # A forked child would inherit the parent's OpenGL state without its threads, and hang.
         context = multiprocessing.get_context("spawn")
@@ -87,18 +85,18 @@ class _RemoteSlot:
         self.process.start()
         far_end.close()
 
-    def send(self, method: str, argument: Any) -> None:
+    def send(self, method: str, job: dict[int, Any]) -> None:
         # `receive` reports a worker that has died.
         with contextlib.suppress(ConnectionError):
-            self.pipe.send((method, argument))
+            self.pipe.send((method, job))
 
-    def receive(self) -> Any:
+    def receive(self) -> list[Any]:
         try:
             result = self.pipe.recv()
         except (EOFError, ConnectionError) as error:
             raise UserError(
-                "An evaluation worker died. A script must call simrl under `if __name__ == '__main__':`, and each "
-                "worker needs memory. With eval.workers=1 there are no workers."
+                "An environment's worker died. A script must call simrl under `if __name__ == '__main__':`, and each "
+                "worker needs memory. With env.workers=1 and eval.workers=1 there are no workers."
             ) from error
         if isinstance(result, Exception):
             raise result
@@ -112,16 +110,17 @@ class _RemoteSlot:
 
 def _serve(pipe: Connection) -> None:
     # The parent decides when to stop; a scheduler or Ctrl-C signals the whole process group.
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in STOP_SIGNALS:
         signal.signal(number, signal.SIG_IGN)
     keep_mesa_single_threaded()
-    slot = _Slot()
+    host = _Host()
     with contextlib.suppress(EOFError, ConnectionError):
         while True:
-            method, argument = pipe.recv()
+            method, job = pipe.recv()
             try:
-                result = getattr(slot, method)(argument)
+                host.send(method, job)
             except Exception as error:
-                result = error
-            pipe.send(result)
-    slot.close()
+                pipe.send(error)
+            else:
+                pipe.send(host.receive())
+    host.close()

@@ -9,6 +9,8 @@ import numpy as np
 from tqdm import tqdm
 
 from simrl.config import Config
+from simrl.envs.frames import newest_frame
+from simrl.envs.maze import MAZES
 from simrl.envs.modes import Mode, load_mode
 from simrl.envs.pool import EnvPool
 from simrl.envs.settings import GYM_PREFIX, episode_seed, make_env
@@ -57,35 +59,35 @@ class Evaluator:
                 for suffix, player in players.items():
                     score = Score(mode.name + suffix, mode.assets)
                     with private_random(learner.device):
-                        play(pool, player, seeds, score)
+                        play(pool, player, seeds, score, self.config.env.frame_stack)
                     yield score
 
     def _env_maker(self, mode: Mode) -> partial:
-        return partial(make_env, self.config.task, self.config.env, mode)
+        return partial(make_env, self.config.task, self.config.env, mode, self.config.noise)
 
     def _pool(self) -> EnvPool:
         episodes, workers = self.config.eval.episodes, self.config.eval.workers
         if workers is None:
             cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
             # A user's environment may be registered in this process alone. A worker's start costs about an episode.
-            workers = 1 if self.config.task.startswith(GYM_PREFIX) else min(cores, MOST_WORKERS, episodes // 2)
-        return EnvPool(min(episodes, workers if workers > 1 else MOST_LOCAL_ENVS), parallel=workers > 1)
+            local = self.config.task.startswith(GYM_PREFIX) or self.config.task in MAZES
+            workers = 1 if local else max(1, min(cores, MOST_WORKERS, episodes // 2))
+        return EnvPool(min(episodes, workers if workers > 1 else MOST_LOCAL_ENVS), workers)
 
 
-def play(pool: EnvPool, player: Player, seeds: Sequence[int], score: Score) -> None:
+def play(pool: EnvPool, player: Player, seeds: Sequence[int], score: Score, frame_stack: int) -> None:
     """Plays one episode for each seed, as many at a time as the pool has slots, and adds them to `score`."""
     with tqdm(desc=score.mode, total=len(seeds), unit="episode", leave=False, disable=None) as bar:
         for first in range(0, len(seeds), len(pool)):
             wave = seeds[first : first + len(pool)]
             player.start(wave)
-            observations, returns = pool.reset(wave), [0.0] * len(wave)
-            while observations:
-                if first == 0 and 0 in observations and len(score.frames) < MOST_CLIP_FRAMES:
-                    score.frames.append(observations[0][-3:].transpose(1, 2, 0).copy())
-                for slot, (observation, reward, done) in pool.step(player.act(observations)).items():
-                    observations[slot] = observation
-                    returns[slot] += reward
-                    if done:
-                        del observations[slot]
-            score.returns += returns
+            slots, returns = np.arange(len(wave)), np.zeros(len(wave))
+            pixels = pool.reset(slots, wave)
+            while len(slots):
+                if first == slots[0] == 0 and len(score.frames) < MOST_CLIP_FRAMES:
+                    score.frames.append(newest_frame(pixels[0], frame_stack))
+                pixels, reward, terminated, truncated = pool.step(slots, player.act(slots, pixels))
+                returns[slots] += reward
+                slots, pixels = (each[~(terminated | truncated)] for each in (slots, pixels))
+            score.returns += returns.tolist()
             bar.update(len(wave))

@@ -1,7 +1,7 @@
 """Who acts in a batch of evaluation episodes: the agent as it is, or copies that adapt as they go."""
 
 import copy
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import torch
@@ -13,17 +13,19 @@ from simrl.objectives import Objective
 
 
 class Player:
-    """Acts on the policy's mean, for all episodes in one batch."""
+    """Acts without exploring, for all episodes in one batch."""
 
     def __init__(self, agent: Agent) -> None:
         self.agent = agent
 
     def start(self, seeds: Sequence[int]) -> None:
         """New episodes begin, in slots 0 to `len(seeds) - 1`."""
+        # For a policy that samples.
+        torch.manual_seed(seeds[0])
 
-    def act(self, observations: Mapping[int, np.ndarray]) -> dict[int, np.ndarray]:
-        actions = choose_actions(self.agent, torch.from_numpy(np.stack(list(observations.values()))))
-        return dict(zip(observations, actions.numpy(), strict=True))
+    def act(self, slots: np.ndarray, pixels: np.ndarray) -> np.ndarray:
+        """(N, A) actions for the (N, C, H, W) stacks of `slots`."""
+        return choose_actions(self.agent, torch.from_numpy(pixels)).numpy()
 
 
 class AdaptingPlayer(Player):
@@ -39,8 +41,9 @@ class AdaptingPlayer(Player):
     def start(self, seeds: Sequence[int]) -> None:
         self._copies = [_AdaptingCopy(self.agent, self.objective, seed) for seed in seeds]
 
-    def act(self, observations: Mapping[int, np.ndarray]) -> dict[int, np.ndarray]:
-        return {slot: self._copies[slot].act(torch.from_numpy(stack)[None]) for slot, stack in observations.items()}
+    def act(self, slots: np.ndarray, pixels: np.ndarray) -> np.ndarray:
+        stacks = torch.from_numpy(pixels).split(1)
+        return np.stack([self._copies[slot].act(stack) for slot, stack in zip(slots, stacks, strict=True)])
 
 
 class _AdaptingCopy:

@@ -1,5 +1,6 @@
 """What a run checks, and says, before it starts."""
 
+import math
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
@@ -17,7 +18,7 @@ from simrl.training.loop import Training
 # Settings that do not change what is learned, so a continued run may change them.
 FREE_SETTINGS = (
     *("frames", "run_dir", "device", "checkpoint_minutes", "import_dirs", "data_dir", "video_dir"),
-    *("eval", "wandb", "replay.on_disk"),
+    *("eval", "wandb", "replay.on_disk", "env.workers"),
 )
 
 
@@ -64,9 +65,10 @@ def _moved(old: Any, new: Any) -> bool:
 def check_room(training: Training, folder: RunFolder) -> None:
     footprint = training.footprint()
     if footprint.replay_in_memory > (available := psutil.virtual_memory().available):
+        advice = "Pass --replay.on_disk=true, or lower --replay.capacity or --frames."
         raise UserError(
-            f"The replay needs {_size(footprint.replay)} of memory, and {_size(available)} is available. "
-            "Pass --replay.on_disk=true, or lower --replay.capacity or --frames."
+            f"{_store(training)} needs {_size(footprint.replay)} of memory, and {_size(available)} is available. "
+            + ("Lower --agent.envs or --agent.rollout_steps." if training.on_policy else advice)
         )
     existing = next(path for path in (folder.path, *folder.path.parents) if path.exists())
     # In blocks, because the mapped frames are a sparse file.
@@ -83,18 +85,24 @@ def check_room(training: Training, folder: RunFolder) -> None:
 def announce(training: Training, folder: RunFolder) -> None:
     learner, footprint = training.learner, training.footprint()
     start = f"Continuing from frame {learner.progress.frames:,}" if learner.progress.frames else "Training"
+    place = "of memory" if footprint.replay_in_memory else "on disk"
     print(
         f"{start} on {training.config.task} to {training.frames:,} frames ({training.agent_steps:,} agent steps), "
         f"on {learner.device.type} in {'bf16' if learner.bf16 else 'float32'}.\n"
-        f"The replay will take {_size(footprint.replay)} {'of memory' if footprint.replay_in_memory else 'on disk'}, "
+        f"{_store(training)} will take {_size(footprint.replay)} {place}, "
         f"and {folder.path} {_size(footprint.disk)} of disk.",
         flush=True,
     )
-    if training.agent_steps < (warmup := training.config.warmup.steps):
+    # A replay's first update comes with the warm-up's last step, and a rollout's a turn later.
+    turns = math.ceil(training.config.warmup.steps / training.steps_per_turn) + bool(training.on_policy)
+    if training.frames < (first := turns * training.frames_per_turn):
         print(
-            f"Nothing will be learned: the warm-up lasts {warmup * learner.action_repeat:,} frames. "
-            "Raise --frames, or lower --warmup.steps."
+            f"Nothing will be learned: the first update is at frame {first:,}. Raise --frames, or lower --warmup.steps."
         )
+
+
+def _store(training: Training) -> str:
+    return "A rollout" if training.on_policy else "The replay"
 
 
 def _size(count: int) -> str:

@@ -26,7 +26,7 @@ def fit(config: Config) -> None:
     check_folder(folder, config)
     tracker, evaluator, training = Tracker(config), Evaluator(config), Training(config)
     learner = training.learner
-    with training.env:
+    with training:
         if (frames := folder.finished_frames()) >= training.frames:
             print(f"{folder.path} has finished, at frame {frames:,}. A larger --frames would extend it.")
             return
@@ -64,7 +64,7 @@ class _Every(lightning.Callback):
     def on_train_start(self, *_: Any) -> None:
         # The run may have been stopped in the middle of this very call. Later in the warm-up's burst, it was not.
         progress, warmup = self.training.learner.progress, self.training.config.warmup
-        if progress.agent_steps != warmup.steps or progress.updates <= 1:
+        if self.training.on_policy or progress.agent_steps != warmup.steps or progress.updates <= 1:
             self._call_if_due()
 
     def on_train_batch_end(self, _: Any, learner: Any, outputs: Any, turn: Turn, index: int) -> None:
@@ -72,7 +72,7 @@ class _Every(lightning.Callback):
             self._call_if_due()
 
     def _call_if_due(self) -> None:
-        now, repeat = self.training.learner.progress.frames, self.training.learner.action_repeat
-        if 0 < now < self.training.frames and now // self.frames > (now - repeat) // self.frames:
+        now, turn = self.training.learner.progress.frames, self.training.frames_per_turn
+        if 0 < now < self.training.frames and now // self.frames > (now - turn) // self.frames:
             with self.training.checkpoints.saved():
                 self.action()

@@ -17,3 +17,9 @@ def normalized_mse(predictions: Tensor, targets: Tensor) -> Tensor:
     """L = mean (p / ‖p‖ − t / ‖t‖)², over all entries of the (B, D) inputs."""
     with full_precision(predictions, targets) as (p, t):
         return mse_loss(normalize(p, dim=-1), normalize(t, dim=-1))
+
+
+def squared_error(predictions: Tensor, targets: Tensor) -> Tensor:
+    """mean (p − t)² over the last axis of (..., D) inputs that broadcast. Gives (...)."""
+    with full_precision(predictions, targets) as (p, t):
+        return (p - t).square().mean(-1)

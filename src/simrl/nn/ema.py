@@ -1,4 +1,4 @@
-"""Target networks that follow an online network."""
+"""Target networks: copies that follow an online network, or that stay as they were drawn."""
 
 import copy
 from typing import TypeVar
@@ -12,6 +12,15 @@ Network = TypeVar("Network", bound=nn.Module)
 def frozen_copy(network: Network) -> Network:
     """A copy that takes no gradients."""
     return copy.deepcopy(network).requires_grad_(False)
+
+
+def random_copy(network: Network) -> Network:
+    """A frozen copy whose matrices and kernels are drawn afresh, orthogonal with ReLU's gain."""
+    frozen = frozen_copy(network)
+    for weight in frozen.parameters():
+        if weight.ndim > 1:
+            weight.copy_(nn.init.orthogonal_(weight.contiguous(), nn.init.calculate_gain("relu")))
+    return frozen
 
 
 @torch.no_grad()

@@ -1,10 +1,12 @@
-"""Actors. Both take (B, features) and share one interface, so that one SAC serves both kinds of action."""
+"""Policies of (B, features). The two actors share one interface, so that one SAC serves both kinds of action."""
 
 import torch
 from torch import Tensor, nn
+from torch.distributions import Distribution, Independent, Normal, OneHotCategorical
 from torch.nn.functional import one_hot
 
-from simrl.functional import squashed_gaussian
+from simrl.functional import full_precision, squashed_gaussian
+from simrl.nn.dense import unit_norm_linear
 from simrl.nn.heads import Head, Trunk
 
 LOG_STD_MIN, LOG_STD_MAX = -10.0, 2.0
@@ -50,3 +52,26 @@ class CategoricalActor(nn.Module):
         probabilities, _ = self(features)
         choice = probabilities.multinomial(1)[:, 0] if explore else probabilities.argmax(-1)
         return one_hot(choice, probabilities.shape[-1]).to(probabilities.dtype)
+
+
+class PolicyAndValue(nn.Module):
+    """Two ReLU layers that a policy and a value share. Like `Head`, it ignores autocast.
+
+    The policy is a softmax over one-hot actions or a Gaussian with a learned σ, which starts at 1 in every state.
+    """
+
+    def __init__(self, features: int, actions: int, discrete: bool, hidden: int = 512) -> None:
+        super().__init__()
+        layers = [unit_norm_linear(features, hidden), nn.ReLU(True), unit_norm_linear(hidden, hidden), nn.ReLU(True)]
+        self.shared = nn.Sequential(*layers)
+        self.policy, self.value = unit_norm_linear(hidden, actions), unit_norm_linear(hidden, 1)
+        self.log_std = None if discrete else nn.Parameter(torch.zeros(actions))
+
+    def forward(self, features: Tensor) -> tuple[Distribution, Tensor]:
+        """A distribution over (B, A) actions, and (B,) values."""
+        with full_precision(features) as (precise,):
+            hidden = self.shared(precise)
+            outputs, value = self.policy(hidden), self.value(hidden)[:, 0]
+            if self.log_std is None:
+                return OneHotCategorical(logits=outputs, validate_args=False), value
+            return Independent(Normal(outputs, self.log_std.exp(), validate_args=False), 1, validate_args=False), value

@@ -2,8 +2,26 @@
 
 from simrl.objectives.barlow_twins import BarlowTwins
 from simrl.objectives.base import Objective
+from simrl.objectives.curiosity_bottleneck import CuriosityBottleneck
 from simrl.objectives.curl import CURL
+from simrl.objectives.disagreement import Disagreement
+from simrl.objectives.dynamic_bottleneck import DynamicBottleneck
+from simrl.objectives.exploration import ExplorationObjective
+from simrl.objectives.icm import ICM
 from simrl.objectives.inverse_dynamics import InverseDynamics
+from simrl.objectives.rnd import RND
 from simrl.objectives.soda import SODA
 
-__all__ = ["CURL", "SODA", "BarlowTwins", "InverseDynamics", "Objective"]
+__all__ = [
+    "CURL",
+    "ICM",
+    "RND",
+    "SODA",
+    "BarlowTwins",
+    "CuriosityBottleneck",
+    "Disagreement",
+    "DynamicBottleneck",
+    "ExplorationObjective",
+    "InverseDynamics",
+    "Objective",
+]

@@ -12,7 +12,8 @@ class Objective(nn.Module):
     Args:
         lr: that Adam's learning rate.
         every: it steps on every `every`-th update.
-        batch_size: the size of the fresh batch of one-step transitions that each step samples.
+        batch_size: the size of the fresh batch of one-step transitions that each step samples from a replay. Beside
+            an on-policy agent it takes that agent's minibatch.
 
     Attributes:
         test_time_batch: if not 0, evaluation also scores the agent while it adapts on this loss, with one step
@@ -35,3 +36,6 @@ class Objective(nn.Module):
 
     def after_step(self) -> None:
         """Runs after each descent, for example to move a target network."""
+
+    def after_epoch(self) -> None:
+        """Runs after each pass over a rollout. With a replay, every step counts as a pass."""

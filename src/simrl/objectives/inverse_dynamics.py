@@ -3,7 +3,6 @@
 import torch
 from tensordict import TensorDictBase
 from torch import Tensor, nn
-from torch.nn.functional import cross_entropy, mse_loss
 
 from simrl.agents import Actions
 from simrl.bounds import Count, Natural, NonNegative
@@ -49,7 +48,7 @@ class InverseDynamics(Objective):
         self.embed = nn.Sequential(encoder, Trunk(features, trunk))
         self.head = Head(2 * trunk, actions.size, hidden)
         self.view = nn.Identity() if view is None else view
-        self.discrete, self.test_time_batch = actions.discrete, test_time_batch
+        self.actions, self.test_time_batch = actions, test_time_batch
 
     def prepare(self, batch: TensorDictBase) -> tuple[Tensor, Tensor, Tensor]:
         before, after = (float_pixels(self.view(batch[key])) for key in ("pixels", ("next", "pixels")))
@@ -58,4 +57,4 @@ class InverseDynamics(Objective):
     def forward(self, pixels: Tensor, next_pixels: Tensor, action: Tensor) -> Tensor:
         """The scalar loss of two (B, C, H, W) observations and the (B, A) action between them."""
         predicted = self.head(torch.cat([self.embed(pixels), self.embed(next_pixels)], -1))
-        return cross_entropy(predicted, action) if self.discrete else mse_loss(predicted, action)
+        return self.actions.error(predicted, action)

@@ -23,3 +23,26 @@ when:
   simrl.objectives.CURL: {lr: 1e-4, batch_size: 32}
   simrl.objectives.SODA: {lr: 1e-4, batch_size: 64}
   simrl.objectives.InverseDynamics: {own_layers: 1, trunk: 50, hidden: 256, lr: 1e-4, batch_size: 32}
+  simrl.agents.PPO:
+    hidden: 128
+    envs: 16
+    rollout_steps: 64
+    minibatches: 4
+    whole_trajectories: false
+    lr: 5e-4
+    clip: 0.2
+    entropy_weight: 0.01
+  simrl.nn.NatureEncoder: {filters: [16, 32], kernels: [8, 4], strides: [4, 2], width: 128}
+  simrl.objectives.DynamicBottleneck: {latent: 32, hidden: 128, most_features: 128, lr: 5e-4, batch_size: 64}
+  simrl.objectives.ICM: {hidden: 128, lr: 5e-4, batch_size: 64}
+  simrl.objectives.Disagreement: {hidden: 128, lr: 5e-4, batch_size: 64}
+  simrl.objectives.RND: {hidden: 128, lr: 5e-4, batch_size: 64}
+  simrl.objectives.CuriosityBottleneck: {latent: 32, hidden: 128, lr: 5e-4, batch_size: 64}
+when_task:
+  ALE/*:
+    when:
+      simrl.agents.PPO: {envs: 32, also: {frames: 10M, env: {render_size: 64}, warmup: {steps: 10k}}}
+  maze*:
+    when:
+      simrl.agents.PPO: {envs: 32, rollout_steps: 32, also: {env: {render_size: 14}, warmup: {steps: 4k}}}
+      simrl.nn.NatureEncoder: {kernels: [2, 3], strides: [2, 2], width: 64}

@@ -6,3 +6,8 @@ encoder: {class_path: simrl.nn.Encoder}
 agent: {class_path: simrl.agents.SAC, augment: null, augment_actor: false}
 objectives: null
 bonuses: null
+reward: {extrinsic: 1.0, clip: null}
+when_task:
+  ALE/*:
+    env: {grey: false, frame_stack: 3}
+    reward: {clip: 1.0}

@@ -20,6 +20,7 @@ from simrl.nn.modes import evaluating
 from simrl.objectives import Objective
 from simrl.training.hardware import choose_device, uses_bf16
 from simrl.training.learner import Learner
+from simrl.transforms import IntrinsicReward
 
 Component = TypeVar("Component")
 
@@ -53,9 +54,15 @@ def build_learner(config: Config, env: gymnasium.Env) -> Learner:
             raise UserError(f"{path}.objective: there is no objective '{named}'. {suggest(str(named), objectives)}")
         bonuses[name] = _build(Bonus, spec, path, supplies, **({"objective": objectives[named]} if named else {}))
 
+    for name in [*objectives, *bonuses]:
+        if name in agent.trainables() or hasattr(nn.ModuleDict(), name):
+            raise UserError(f"An objective or a bonus cannot be called '{name}': that name is taken. Rename it.")
+    if not config.reward.extrinsic and not bonuses:
+        raise UserError("There is no reward to learn from: reward.extrinsic is 0, and there is no bonus. Set it to 1.")
+    reward = IntrinsicReward(bonuses, config.reward.extrinsic, config.reward.clip)
     device = choose_device(config.device)
     repeat = env.get_wrapper_attr("action_repeat")
-    return Learner(agent, objectives, bonuses, repeat, uses_bf16(config.precision, device)).to(device)
+    return Learner(agent, objectives, reward, repeat, uses_bf16(config.precision, device)).to(device)
 
 
 def _encoder(spec: dict[str, Any], path: str, supplies: Mapping[str, Any]) -> dict[str, Any]:

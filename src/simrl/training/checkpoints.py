@@ -10,7 +10,7 @@ from typing import Any
 import lightning
 import torch
 
-from simrl.errors import Interrupted
+from simrl.errors import STOP_SIGNALS, Interrupted
 from simrl.runs import RunFolder
 from simrl.training.experience import Experience
 from simrl.training.learner import Learner
@@ -18,7 +18,7 @@ from simrl.training.metrics import Metrics
 
 
 class Checkpoints(lightning.Callback):
-    """Saves between updates: every `minutes`, at the end, and on SIGINT or SIGTERM, which then stop the run."""
+    """Saves between updates: every `minutes`, at the end, and on a stop signal, which then ends the run."""
 
     def __init__(
         self, folder: RunFolder, learner: Learner, experience: Experience, metrics: Metrics, minutes: float
@@ -39,7 +39,7 @@ class Checkpoints(lightning.Callback):
             "cuda_random": torch.cuda.get_rng_state(device) if device.type == "cuda" else None,
         }
         self.folder.write_checkpoint(self.learner.training_state() | state)
-        self.experience.replay.prune(self.folder.replay)
+        self.experience.prune(self.folder.replay)
         self._saved_at = time.monotonic()
 
     def restore(self, state: dict[str, Any]) -> None:
@@ -54,8 +54,8 @@ class Checkpoints(lightning.Callback):
         self._saved_at = time.monotonic()
         if threading.current_thread() is threading.main_thread():
             # Lightning puts the earlier handlers back when it is done.
-            signal.signal(signal.SIGINT, self._note_signal)
-            signal.signal(signal.SIGTERM, self._note_signal)
+            for number in STOP_SIGNALS:
+                signal.signal(number, self._note_signal)
 
     def on_train_batch_end(self, trainer: lightning.Trainer, *_: Any) -> None:
         if self._signal or trainer.is_last_batch or time.monotonic() - self._saved_at >= self.interval:

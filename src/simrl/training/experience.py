@@ -1,5 +1,6 @@
-"""The data side of the loop: a TorchRL collector that feeds the replay."""
+"""The data side of the loop: a TorchRL collector that feeds a replay, or fills rollouts."""
 
+import math
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -7,68 +8,137 @@ from typing import Any
 from tensordict import TensorDictBase
 from torchrl.collectors import Collector
 
-from simrl.agents import Agent
+from simrl.agents import Agent, OnPolicyAgent
 from simrl.agents.policy import choose_actions
 from simrl.data import FrameReplay
+from simrl.data.rollout import empty_rollout
 from simrl.envs.pixel_env import PixelEnv
+from simrl.nn.modes import evaluating
 from simrl.training.hardware import private_random
 from simrl.training.learner import Turn
 
 
 class Experience:
-    """The learner's data loader: random steps, then the updates owed for them, then a step and an update by turns.
-
-    It has a length, because Lightning would otherwise collect one step ahead with stale weights.
+    """The learner's data loader. Its length is the turns that remain, or Lightning would collect one turn ahead.
 
     Args:
+        env: with a batch size.
         agent_steps: where to stop.
-        warmup_steps: the random steps before the first update.
-        burst: whether those steps are owed an update each.
+        warmup_steps: the random steps that come first.
     """
 
-    def __init__(
-        self, env: PixelEnv, agent: Agent, replay: FrameReplay, agent_steps: int, warmup_steps: int, burst: bool = True
-    ) -> None:
-        self.env, self.agent, self.replay = env, agent, replay
-        self.agent_steps, self.warmup_steps = agent_steps, warmup_steps
-        self._unpaid_steps = 0 if burst else warmup_steps - 1
-        self.steps = self.updates = 0
+    def __init__(self, env: PixelEnv, agent: Agent, agent_steps: int, warmup_steps: int) -> None:
+        self.env, self.agent, self.agent_steps, self.warmup_steps = env, agent, agent_steps, warmup_steps
+        self.steps = 0
 
     def __len__(self) -> int:
-        """The turns that remain."""
-        if self.agent_steps < self.warmup_steps:
-            return self.agent_steps - self.steps
-        return max(0, self.warmup_steps - 1 - self.steps) + self.agent_steps - self._unpaid_steps - self.updates
+        raise NotImplementedError
 
     def __iter__(self) -> Iterator[Turn]:
         # A collector draws random numbers as it is made, which would set a continued run apart from an unbroken one.
         with private_random(next(self.agent.parameters()).device):
             options = {"trust_policy": True, "use_buffers": False, "track_traj_ids": False}
-            rollouts = iter(Collector(self.env, self._act, frames_per_batch=1, **options))
+            collector = iter(Collector(self.env, self._act, frames_per_batch=self.env.batch_size[0], **options))
         for _ in range(len(self)):
-            collected = None
-            if not self._update_is_due():
-                collected = next(rollouts)
-                self.replay.extend(collected)
-                self.steps += 1
-            due = self._update_is_due()
-            self.updates += due
-            yield Turn(collected, self.replay.sample if due else None)
+            yield self._turn(collector)
 
     def save(self, folder: Path) -> dict[str, Any]:
-        """Writes the new part of the replay into `folder`, and gives the state that `load` takes."""
-        counters = {"steps": self.steps, "updates": self.updates}
-        return counters | {"env": self.env.episode_state(), "replay": self.replay.save(folder)}
+        """Writes the new part of the replay, if there is one, into `folder`, and gives the state that `load` takes."""
+        return {"steps": self.steps, "episodes": self.env.episodes.state_dict()}
+
+    def prune(self, folder: Path) -> None:
+        """Deletes the files that the last `save` does not need. Call it once that state is safely stored."""
 
     def load(self, folder: Path, state: dict[str, Any]) -> None:
-        self.steps, self.updates = state["steps"], state["updates"]
-        self.env.continue_episode(state["env"])
-        self.replay.load(folder, state["replay"])
+        self.steps = state["steps"]
+        self.env.episodes.load_state_dict(state["episodes"])
 
-    def _update_is_due(self) -> bool:
-        return self.steps >= self.warmup_steps and self.updates < self.steps - self._unpaid_steps
+    @property
+    def _warming_up(self) -> bool:
+        return self.steps < self.warmup_steps
 
     def _act(self, observation: TensorDictBase) -> TensorDictBase:
-        if self.steps < self.warmup_steps:
-            return observation.set("action", self.agent.actions.random(1)[0])
-        return observation.set("action", choose_actions(self.agent, observation["pixels"][None], explore=True)[0])
+        if self._warming_up:
+            return observation.set("action", self.agent.actions.random(len(observation)))
+        return self._explore(observation)
+
+    def _explore(self, observation: TensorDictBase) -> TensorDictBase:
+        raise NotImplementedError
+
+    def _turn(self, collector: Iterator[TensorDictBase]) -> Turn:
+        raise NotImplementedError
+
+
+class ReplayExperience(Experience):
+    """Random steps, then the updates owed for them if `burst`, then a step and an update by turns."""
+
+    def __init__(
+        self, env: PixelEnv, agent: Agent, agent_steps: int, warmup_steps: int, replay: FrameReplay, burst: bool = True
+    ) -> None:
+        super().__init__(env, agent, agent_steps, warmup_steps)
+        self.replay, self.updates = replay, 0
+        self._unpaid_steps = 0 if burst else warmup_steps - 1
+
+    def __len__(self) -> int:
+        if self.agent_steps < self.warmup_steps:
+            return self.agent_steps - self.steps
+        return max(0, self.warmup_steps - 1 - self.steps) + self.agent_steps - self._unpaid_steps - self.updates
+
+    def save(self, folder: Path) -> dict[str, Any]:
+        return super().save(folder) | {"updates": self.updates, "replay": self.replay.save(folder)}
+
+    def prune(self, folder: Path) -> None:
+        self.replay.prune(folder)
+
+    def load(self, folder: Path, state: dict[str, Any]) -> None:
+        super().load(folder, state)
+        self.updates = state["updates"]
+        self.replay.load(folder, state["replay"])
+
+    def _explore(self, observation: TensorDictBase) -> TensorDictBase:
+        return observation.set("action", choose_actions(self.agent, observation["pixels"], explore=True))
+
+    def _turn(self, collector: Iterator[TensorDictBase]) -> Turn:
+        collected, random = None, self._warming_up
+        if not self._update_is_due():
+            collected = next(collector)
+            self.replay.extend(collected)
+            self.steps += 1
+        due = self._update_is_due()
+        self.updates += due
+        return Turn(collected, random, self.replay.sample if due else None)
+
+    def _update_is_due(self) -> bool:
+        return not self._warming_up and self.updates < self.steps - self._unpaid_steps
+
+
+class RolloutExperience(Experience):
+    """A whole rollout a turn. The warm-up is whole rollouts too."""
+
+    agent: OnPolicyAgent
+
+    def __init__(self, env: PixelEnv, agent: OnPolicyAgent, agent_steps: int, warmup_steps: int) -> None:
+        super().__init__(env, agent, agent_steps, warmup_steps)
+        self.steps_per_turn = agent.envs * agent.rollout_steps
+        self._rollout: TensorDictBase | None = None
+        self._rollout_is_random = False
+
+    def __len__(self) -> int:
+        return math.ceil((self.agent_steps - self.steps) / self.steps_per_turn)
+
+    def _explore(self, observation: TensorDictBase) -> TensorDictBase:
+        with evaluating(self.agent.encoder):
+            chosen = self.agent.explore(observation["pixels"].to(next(self.agent.parameters()).device))
+        return observation.update({key: value.cpu() for key, value in chosen.items()})
+
+    def _turn(self, collector: Iterator[TensorDictBase]) -> Turn:
+        if self._rollout_is_random != self._warming_up:
+            # The agent's own steps have more fields than random ones.
+            self._rollout, self._rollout_is_random = None, self._warming_up
+        for index in range(self.agent.rollout_steps):
+            step = next(collector)[:, 0]
+            if self._rollout is None:
+                self._rollout = empty_rollout(step, self.agent.rollout_steps)
+            self._rollout[:, index] = step
+        self.steps += self.steps_per_turn
+        return Turn(self._rollout, self._rollout_is_random)

@@ -11,20 +11,32 @@ import torch
 from tensordict import TensorDictBase
 from torch import Tensor, nn
 
-from simrl.agents import Agent, Trainable
-from simrl.bonuses import Bonus
+from simrl.agents import Agent, OnPolicyAgent, Trainable
+from simrl.augment.geometric import centre_crop
+from simrl.bonuses import Surprise
+from simrl.data.rollout import take_steps
 from simrl.errors import UserError
+from simrl.nn import Whitening
+from simrl.nn.modes import evaluating
 from simrl.objectives import Objective
 from simrl.transforms import IntrinsicReward
 
-Sampler = Callable[[int, int], TensorDictBase]
+# As `FrameReplay.sample`.
+Sampler = Callable[[int, int, bool], TensorDictBase]
 
 
 class Turn(NamedTuple):
-    """One turn of the loop: what was collected, if anything, and `sample(batch_size, n_step)` if an update is due."""
+    """One turn of the loop.
+
+    Attributes:
+        collected: the new (envs, T) steps, if there are any.
+        random: whether they are the warm-up's.
+        sample: the replay's sampler, if an update from it is due.
+    """
 
     collected: TensorDictBase | None
-    sample: Sampler | None
+    random: bool
+    sample: Sampler | None = None
 
 
 @dataclass
@@ -42,7 +54,7 @@ class Learner(lightning.LightningModule):
     Args:
         agent: the RL algorithm.
         objectives: auxiliary losses by name.
-        bonuses: intrinsic rewards by name.
+        intrinsic_reward: what the agent is rewarded for.
         action_repeat: the frames in an agent step.
         bf16: whether to compute the losses under bf16 autocast.
     """
@@ -51,18 +63,15 @@ class Learner(lightning.LightningModule):
         self,
         agent: Agent,
         objectives: Mapping[str, Objective] | None = None,
-        bonuses: Mapping[str, Bonus] | None = None,
+        intrinsic_reward: IntrinsicReward | None = None,
         action_repeat: int = 1,
         bf16: bool = False,
     ) -> None:
         super().__init__()
         self.automatic_optimization = False
         self.agent, self.objectives = agent, dict(objectives or {})
-        for name in [*self.objectives, *(bonuses or {})]:
-            if name in agent.trainables() or hasattr(nn.ModuleDict(), name):
-                raise UserError(f"An objective or a bonus cannot be called '{name}': that name is taken. Rename it.")
         self.objective_modules = nn.ModuleDict(self.objectives)
-        self.intrinsic_reward = IntrinsicReward(bonuses or {})
+        self.intrinsic_reward = IntrinsicReward({}) if intrinsic_reward is None else intrinsic_reward
         self.action_repeat, self.bf16 = action_repeat, bf16
         self.progress = Progress()
         trainables = agent.trainables()
@@ -72,42 +81,58 @@ class Learner(lightning.LightningModule):
             name: torch.optim.Adam([p for p in parameters if p.requires_grad], lr, betas, fused=True)
             for name, (parameters, lr, betas) in trainables.items()
         }
+        self._whitenings = [module for module in self.modules() if isinstance(module, Whitening)]
+        self._scores_first_steps = any(isinstance(bonus, Surprise) for bonus in self.intrinsic_reward.bonuses.values())
         self._recent: dict[str, list[Tensor]] = defaultdict(list)
 
     def configure_optimizers(self) -> list[torch.optim.Adam]:
         return list(self.adams.values())
 
     def transfer_batch_to_device(self, batch: Turn, device: torch.device, dataloader_idx: int) -> Turn:
-        """Collected steps stay on the host, and `_sample` moves the batches."""
+        """Collected steps stay on the host, until they are learned from."""
         return batch
 
     def training_step(self, turn: Turn) -> None:
         if turn.collected is not None:
             self.progress.agent_steps += turn.collected.numel()
             self.progress.frames += turn.collected.numel() * self.action_repeat
+            if turn.random:
+                self.observe(turn.collected["pixels"])
+            elif isinstance(self.agent, OnPolicyAgent):
+                self.learn(turn.collected)
         if turn.sample is not None:
             self.update(turn.sample)
 
+    def observe(self, pixels: Tensor) -> None:
+        """Shows (envs, T, C, H, W) stacks to every `Whitening`."""
+        for whitening in self._whitenings:
+            for stacks in pixels:
+                whitening.observe(centre_crop(stacks.to(self.device), *whitening.moments.mean.shape[1:]))
+
     def update(self, sample: Sampler) -> None:
-        """One RL update, then a step of each objective that is due. It reads no tensor's value on the host."""
+        """One update from a replay, then a step of each objective that is due. It reads no value on the host."""
         with self._autocast():
-            batch = self.agent.prepare(self._sample(sample, self.agent.batch_size, self.agent.n_step))
-            batch = self.intrinsic_reward(batch)
-        for name in self.intrinsic_reward.bonuses:
-            self._recent[f"bonus/{name}"].append(batch["bonus", name].mean())
+            batch = self._on_device(sample(self.agent.batch_size, self.agent.n_step, self._scores_first_steps))
+            batch = self.intrinsic_reward(self.agent.prepare(batch))
+        self._note_bonuses(batch)
+        for objective in self._alternate(batch, lambda size: self._on_device(sample(size, 1, False))):
+            objective.after_epoch()
 
-        losses = self.agent.losses(batch, self.progress.updates)
-        # Autocast is left between losses, or it would keep its copies of the weights past their update.
-        while named_loss := self._autocast()(next)(losses, None):
-            self._descend(*named_loss)
-
-        for name, objective in self.objectives.items():
-            if self.progress.updates % objective.every == 0:
-                with self._autocast():
-                    loss = objective(*objective.prepare(self._sample(sample, objective.batch_size, 1)))
-                self._descend(name, loss)
-                objective.after_step()
-        self.progress.updates += 1
+    def learn(self, rollout: TensorDictBase) -> None:
+        """An on-policy agent's passes over (envs, T) steps. The objectives take its minibatches."""
+        assert isinstance(self.agent, OnPolicyAgent)
+        rollout = rollout.to(self.device)
+        with self._autocast():
+            rewarded = self.intrinsic_reward.along(rollout)
+        self._note_bonuses(rewarded)
+        with evaluating(self.agent.encoder):
+            steps = rollout.copy().update(self.agent.appraise(rewarded)).reshape(-1)
+        for _ in range(self.agent.epochs):
+            for numbers in self.agent.epoch():
+                batch = take_steps(steps, numbers.to(self.device))
+                self._alternate(batch, lambda _, batch=batch: batch)  # type: ignore[misc]
+            for objective in self.objectives.values():
+                objective.after_epoch()
 
     @property
     def metric_names(self) -> list[str]:
@@ -144,11 +169,27 @@ class Learner(lightning.LightningModule):
     def _autocast(self) -> torch.autocast:
         return torch.autocast(self.device.type, torch.bfloat16, enabled=self.bf16)
 
-    def _sample(self, sample: Sampler, batch_size: int, n_step: int) -> TensorDictBase:
-        batch = sample(batch_size, n_step)
-        if self.device.type == "cpu":
-            return batch
-        return batch.pin_memory().to(self.device, non_blocking=True)
+    def _on_device(self, batch: TensorDictBase) -> TensorDictBase:
+        return batch if self.device.type == "cpu" else batch.pin_memory().to(self.device, non_blocking=True)
+
+    def _note_bonuses(self, batch: TensorDictBase) -> None:
+        for name in self.intrinsic_reward.bonuses:
+            self._recent[f"bonus/{name}"].append(batch["bonus", name].mean())
+
+    def _alternate(self, batch: TensorDictBase, fresh_batch: Callable[[int], TensorDictBase]) -> list[Objective]:
+        """Descends on the agent's losses, then on the objectives that are due, which it gives."""
+        losses = self.agent.losses(batch, self.progress.updates)
+        # Autocast is left between losses, or it would keep its copies of the weights past their update.
+        while named_loss := self._autocast()(next)(losses, None):
+            self._descend(*named_loss)
+        due = {name: each for name, each in self.objectives.items() if self.progress.updates % each.every == 0}
+        for name, objective in due.items():
+            with self._autocast():
+                loss = objective(*objective.prepare(fresh_batch(objective.batch_size)))
+            self._descend(name, loss)
+            objective.after_step()
+        self.progress.updates += 1
+        return list(due.values())
 
     def _descend(self, name: str, loss: Tensor) -> None:
         adam = self.adams[name]

@@ -4,30 +4,36 @@ import logging
 import math
 import warnings
 from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import lightning
 import torch
 from lightning.pytorch.plugins.environments import LightningEnvironment
 
+from simrl.agents import OnPolicyAgent
 from simrl.config import Config
 from simrl.data import FrameReplay
+from simrl.envs.atari import ATARI_PREFIX
+from simrl.envs.batch import EnvBatch
 from simrl.envs.pixel_env import PixelEnv
-from simrl.envs.settings import make_env
+from simrl.envs.settings import GYM_PREFIX, make_env, make_envs
 from simrl.runs import RunFolder
 from simrl.training.assembly import build_learner
 from simrl.training.checkpoints import Checkpoints
-from simrl.training.experience import Experience
+from simrl.training.experience import Experience, ReplayExperience, RolloutExperience
 from simrl.training.hardware import tune_process
 from simrl.training.metrics import Metrics, ProgressBar
 from simrl.training.tracking import Tracker
 
-PAPER_AGENT_STEPS = 500_000
+SIM_PAPER_STEPS, DB_PAPER_STEPS = 500_000, 100_000_000
+FEWEST_ENVS_PER_WORKER = 4
 
 
 class Footprint(NamedTuple):
-    """The bytes that a whole run needs for its replay, the part of that in memory, and for its folder."""
+    """The bytes that a whole run needs for its replay or rollout, the part of that in memory, and for its folder."""
 
     replay: int
     replay_in_memory: int
@@ -35,45 +41,66 @@ class Footprint(NamedTuple):
 
 
 class Training:
-    """Builds the environment and the learner of `config`, which writes nothing, and then runs the loop."""
+    """Builds the environment and the learner of `config`, which writes nothing, and then runs the loop.
+
+    As a context, it closes the environments.
+    """
 
     def __init__(self, config: Config) -> None:
         tune_process()
-        self.config = config
-        self.env = make_env(config.task, config.env)
+        self.config, self._open = config, ExitStack()
+        self.env = self._open.enter_context(make_env(config.task, config.env, noise=config.noise))
         self.env.reset(seed=0)
         torch.manual_seed(config.seed)
         self.learner = build_learner(config, self.env)
-        repeat = self.learner.action_repeat
-        self.agent_steps = math.ceil(config.frames / repeat) if config.frames else PAPER_AGENT_STEPS
+        agent = self.learner.agent
+        self.on_policy = agent if isinstance(agent, OnPolicyAgent) else None
+        self.steps_per_turn = self.on_policy.envs * self.on_policy.rollout_steps if self.on_policy else 1
+        self.frames_per_turn = self.steps_per_turn * self.learner.action_repeat
+        paper_steps = DB_PAPER_STEPS if self.on_policy and config.task.startswith(ATARI_PREFIX) else SIM_PAPER_STEPS
+        frames = config.frames or paper_steps * self.learner.action_repeat
+        self.agent_steps = math.ceil(frames / self.frames_per_turn) * self.steps_per_turn
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._open.close()
 
     @property
     def frames(self) -> int:
         return self.agent_steps * self.learner.action_repeat
 
     def footprint(self) -> Footprint:
-        transitions = min(self.config.replay.capacity, self.agent_steps)
         trained = [p for adam in self.learner.adams.values() for p in adam.param_groups[0]["params"]]
         weights = [*self.learner.parameters(), *self.learner.buffers(), *trained, *trained]
+        # A checkpoint stands beside the last one while it is written.
+        checkpoints = 2 * sum(tensor.nbytes for tensor in weights)
+        if self.on_policy:
+            rollout = 2 * self.steps_per_turn * math.prod(self.env.observation_space.shape or ())
+            return Footprint(rollout, rollout, checkpoints)
+        transitions = min(self.config.replay.capacity, self.agent_steps)
         replay, on_disk = self._replay(1000).nbytes * transitions // 1000, self.config.replay.on_disk
-        # A checkpoint holds the replay, and stands beside the last one while it is written.
-        disk = replay * (2 if on_disk else 1) + 2 * sum(tensor.nbytes for tensor in weights)
-        return Footprint(replay, 0 if on_disk else replay, disk)
+        return Footprint(replay, 0 if on_disk else replay, replay * (2 if on_disk else 1) + checkpoints)
 
     def prepare(self, folder: RunFolder, tracker: Tracker | None = None, agent_steps: int | None = None) -> None:
-        """Allocates the replay and restores the folder's checkpoint, if it has one."""
+        """Opens the environments, allocates the replay and restores the folder's checkpoint, if it has one."""
         state = folder.read_checkpoint() if folder.checkpoint.exists() else None
         if state:
             # A budget that the run has already passed ends it where it is.
             self.agent_steps = max(self.agent_steps, state["progress"]["agent_steps"])
         config, agent_steps = self.config, agent_steps or self.agent_steps
-        # Twice the steps leaves room for the frames of the shortest episodes. Rows never written take no memory.
-        replay = self._replay(
-            min(config.replay.capacity, 2 * agent_steps), folder.mapped_frames if config.replay.on_disk else None
-        )
-        env, warmup = PixelEnv(self.env, config.seed), config.warmup
-        self.experience = Experience(env, self.learner.agent, replay, agent_steps, warmup.steps, warmup.burst)
-        self.metrics = Metrics(folder, self.learner, tracker)
+        env, warmup = PixelEnv(self.env, config.seed, self._open.enter_context(self._copies())), config.warmup
+        self.experience: Experience
+        if self.on_policy:
+            self.experience = RolloutExperience(env, self.on_policy, agent_steps, warmup.steps)
+        else:
+            # Twice the steps leaves room for the frames of the shortest episodes. Rows never written take no memory.
+            replay = self._replay(
+                min(config.replay.capacity, 2 * agent_steps), folder.mapped_frames if config.replay.on_disk else None
+            )
+            self.experience = ReplayExperience(env, self.learner.agent, agent_steps, warmup.steps, replay, warmup.burst)
+        self.metrics = Metrics(folder, self.learner, env.episodes, tracker)
         self.checkpoints = Checkpoints(folder, self.learner, self.experience, self.metrics, config.checkpoint_minutes)
         if state:
             self.checkpoints.restore(state)
@@ -92,7 +119,11 @@ class Training:
                 accelerator=device.type,
                 devices=1,
                 max_epochs=1,
-                callbacks=[self.metrics, ProgressBar(self.learner, self.metrics, frames), *callbacks],
+                callbacks=[
+                    self.metrics,
+                    ProgressBar(self.learner, self.metrics, frames, self.frames_per_turn),
+                    *callbacks,
+                ],
                 # Under SLURM, Lightning would take this run for one rank of a larger job.
                 plugins=[LightningEnvironment()],
                 logger=False,
@@ -102,6 +133,16 @@ class Training:
             )
             trainer.fit(self.learner, self.experience)
         self.learner.to(device)
+
+    def _copies(self) -> EnvBatch:
+        config, count = self.config, self.on_policy.envs if self.on_policy else 1
+        # A user's environment may be registered in this process alone.
+        workers = (
+            1 if config.task.startswith(GYM_PREFIX) else min(torch.get_num_threads(), count // FEWEST_ENVS_PER_WORKER)
+        )
+        # The first has given its spaces, and some simulators allow only one instance at a time.
+        self._open.close()
+        return make_envs(config.task, count, replace(config.env, workers=config.env.workers or workers), config.noise)
 
     def _replay(self, capacity: int, folder: Path | None = None) -> FrameReplay:
         shape, actions = self.env.observation_space.shape or (), self.learner.agent.actions.size

@@ -1,26 +1,32 @@
 """Records a run's progress: in `metrics.csv`, on a progress bar and, if asked, in W&B."""
 
+import statistics
 import sys
 import time
 from dataclasses import asdict
 from typing import Any
 
 import lightning
+import numpy as np
+from tensordict import TensorDictBase
 from tqdm import tqdm
 
+from simrl.agents import OnPolicyAgent
+from simrl.envs.episodes import Episodes
 from simrl.runs import RunFolder, append_row, read_rows, write_rows
 from simrl.training.learner import Learner, Turn
 from simrl.training.tracking import Tracker
 
 
 class Metrics(lightning.Callback):
-    """Writes a row at the end of each episode and of the run. Losses are means since the row before."""
+    """Writes a row at the end of each episode or rollout, and of the run. Values are means since the row before."""
 
-    def __init__(self, folder: RunFolder, learner: Learner, tracker: Tracker | None = None) -> None:
-        self.folder, self.learner, self.tracker = folder, learner, tracker
-        self.columns = ["frames", "agent_steps", "updates", "seconds", "episode_return", *learner.metric_names]
+    def __init__(self, folder: RunFolder, learner: Learner, episodes: Episodes, tracker: Tracker | None = None) -> None:
+        self.folder, self.learner, self.episodes, self.tracker = folder, learner, episodes, tracker
+        self.columns = ["frames", "agent_steps", "updates", "seconds", "episode_return", "episodes"]
+        self.columns += [*([] if episodes.coverage is None else ["coverage"]), *learner.metric_names]
         self.last_return: float | None = None
-        self._rows, self._return, self._seconds = 0, 0.0, 0.0
+        self._rows, self._returns, self._seconds = 0, np.zeros(len(episodes.envs)), 0.0
         self._started = time.perf_counter()
 
     @property
@@ -28,10 +34,11 @@ class Metrics(lightning.Callback):
         return self._seconds + time.perf_counter() - self._started
 
     def state_dict(self) -> dict[str, Any]:
-        return {"rows": self._rows, "return": self._return, "seconds": self.seconds}
+        return {"rows": self._rows, "returns": self._returns.tolist(), "seconds": self.seconds}
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
-        self._rows, self._return, self._seconds = state_dict["rows"], state_dict["return"], state_dict["seconds"]
+        self._rows, self._seconds = state_dict["rows"], state_dict["seconds"]
+        self._returns = np.array(state_dict["returns"])
 
     def on_train_start(self, *_: Any) -> None:
         # Rows written after the checkpoint are about to be written again.
@@ -39,17 +46,25 @@ class Metrics(lightning.Callback):
         self._started = time.perf_counter()
 
     def on_train_batch_end(self, trainer: lightning.Trainer, _: Any, outputs: Any, turn: Turn, index: int) -> None:
-        if turn.collected is not None:
-            self._return += float(turn.collected["next", "reward"])
-            if turn.collected["next", "done"].any():
-                self.last_return, self._return = self._return, 0.0
-                self._write(episode_return=self.last_return)
-                return
-        if trainer.is_last_batch:
-            self._write()
+        ended = [] if turn.collected is None else self._ended_returns(turn.collected["next"])
+        if ended or trainer.is_last_batch or isinstance(self.learner.agent, OnPolicyAgent):
+            self._write(ended)
 
-    def _write(self, **more: float) -> None:
-        row = asdict(self.learner.progress) | {"seconds": round(self.seconds, 2)} | more | self.learner.recent_metrics()
+    def _ended_returns(self, after: TensorDictBase) -> list[float]:
+        ended = []
+        for reward, done in zip(after["reward"][..., 0].numpy().T, after["done"][..., 0].numpy().T, strict=True):
+            self._returns += reward
+            ended += self._returns[done].tolist()
+            self._returns[done] = 0
+        return ended
+
+    def _write(self, returns: list[float]) -> None:
+        row = asdict(self.learner.progress) | {"seconds": round(self.seconds, 2), "episodes": len(returns)}
+        if returns:
+            row["episode_return"] = self.last_return = statistics.fmean(returns)
+        if "coverage" in self.columns:
+            row["coverage"] = self.episodes.coverage
+        row |= self.learner.recent_metrics()
         append_row(self.folder.metrics, self.columns, row)
         self._rows += 1
         if self.tracker:
@@ -59,8 +74,8 @@ class Metrics(lightning.Callback):
 class ProgressBar(lightning.Callback):
     """Shows frames, the last return, the speed and the time left. In a log file it prints once a minute."""
 
-    def __init__(self, learner: Learner, metrics: Metrics, frames: int) -> None:
-        self.learner, self.metrics, self.frames = learner, metrics, frames
+    def __init__(self, learner: Learner, metrics: Metrics, frames: int, frames_per_turn: int) -> None:
+        self.learner, self.metrics, self.frames, self.frames_per_turn = learner, metrics, frames, frames_per_turn
 
     def on_train_start(self, trainer: lightning.Trainer, _: Any) -> None:
         # The bar counts turns, not frames, so that it also moves during the warm-up's burst of updates.
@@ -77,9 +92,9 @@ class ProgressBar(lightning.Callback):
         progress, rate, score = self.learner.progress, self._bar.format_dict["rate"], self.metrics.last_return
         parts = [f"{progress.frames:,}/{self.frames:,} frames"]
         if score is not None:
-            parts.append(f"return {score:.0f}")
+            parts.append(f"return {score:.{0 if abs(score) >= 100 else 1}f}")
         if rate:
-            parts.append(f"{rate * self.learner.action_repeat:.0f} frames/s")
+            parts.append(f"{rate * self.frames_per_turn:.0f} frames/s")
         self._bar.set_description_str(", ".join(parts), refresh=False)
         self._bar.update()
 

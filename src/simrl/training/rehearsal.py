@@ -7,6 +7,7 @@ from contextlib import contextmanager
 import torch
 from tensordict import TensorDict
 
+from simrl.agents import OnPolicyAgent
 from simrl.augment import ImagePool
 from simrl.errors import UserError
 from simrl.nn.modes import evaluating
@@ -32,6 +33,9 @@ def rehearse(learner: Learner, observation_shape: Sequence[int]) -> None:
             with _blamed_on(f"objectives.{name}"):
                 objective(*objective.prepare(batch))
         with _blamed_on("agent"):
+            if isinstance(learner.agent, OnPolicyAgent):
+                batch.update(learner.agent.explore(batch["pixels"]))
+                batch.update({key: value[:, 0] for key, value in learner.agent.appraise(batch.unsqueeze(1)).items()})
             batch = learner.agent.prepare(batch)
             next(learner.agent.losses(batch, update=0))
         with _blamed_on("bonuses"):
