@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 # Schedulers announce a pre-emption or a time limit with SIGUSR1, which Windows lacks.
 STOP_SIGNALS = [number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGUSR1")]
+LAST_CHECKPOINT = "The last checkpoint, if any, is from before that."
 
 
 class UserError(ValueError):

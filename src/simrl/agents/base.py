@@ -40,8 +40,10 @@ class Agent(nn.Module):
     Attributes:
         batch_size: the transitions in one update.
         n_step: the most steps that one of them spans.
+        warmup_steps: the default of a run's `warmup.steps`.
     """
 
+    warmup_steps = 1000
     encoder: nn.Module
     actions: Actions
     batch_size: int
@@ -77,6 +79,7 @@ class OnPolicyAgent(Agent):
         epochs: the passes over a rollout.
     """
 
+    warmup_steps = 10_000
     envs: int
     rollout_steps: int
     epochs: int

@@ -60,6 +60,7 @@ def _parsers() -> tuple[_Parser, dict[str, _Parser]]:
     summaries = {
         "fit": "train an agent, or continue its run",
         "eval": "score a run's last checkpoint",
+        "analyze": "plot what exploration runs have learned",
         "bench": "time the training loop, and project the whole run",
         "data": "download and verify a benchmark's files",
         "doctor": "check this machine's renderer and hardware",
@@ -86,6 +87,13 @@ def _parsers() -> tuple[_Parser, dict[str, _Parser]]:
     evaluate("--clips", help="true or false: save a clip of each mode")
     evaluate("--device", help=COMMON_SETTINGS["device"])
     evaluate("--wandb", action="store_true", help="also log to the run's W&B project")
+
+    analyze = commands["analyze"].add_argument
+    analyze("run_dir", nargs="+", help="runs of db, icm and the like; the first plays the episode that all are shown")
+    analyze("--out", help="default RUN_DIR/analysis")
+    analyze("--steps", type=int, default=1000, help="the most steps of that episode; default 1000")
+    for add in (evaluate, analyze):
+        add("--trust", action="append", default=[], metavar="MODULE", help="let the run's config import this module")
 
     commands["data"].add_argument("dataset", choices=["dmcgb"])
     commands["data"].add_argument("--data_dir", help="default $SIMRL_DATA_DIR, or ~/.cache/simrl/dmcgb")

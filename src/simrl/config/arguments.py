@@ -12,8 +12,8 @@ from typing import Any
 
 import pydantic
 
-from simrl.config.layers import Tree, parse_yaml
 from simrl.errors import UserError, suggest
+from simrl.yaml_files import Tree, parse_yaml
 
 # A constructor that has an argument with one of these names is handed the run's own, unless the config sets it.
 SUPPLIED = ("input_shape", "actions", "view", "images", "encoder", "features", "agent")

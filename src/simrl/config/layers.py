@@ -6,17 +6,15 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
-import yaml
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from simrl.errors import UserError, suggest
-
-Tree = dict[str, Any]
+from simrl.runs import RunFolder
+from simrl.yaml_files import MOST_DEPTH, Tree, parse_yaml, read_yaml, tidy
 
 PRESETS = Path(__file__).parent.parent / "presets"
 NAMED_MAPS = ("objectives", "bonuses")
-MOST_BYTES, MOST_DEPTH = 100_000, 32
 
 
 def preset_names() -> list[str]:
@@ -45,7 +43,7 @@ def merge_layers(sources: Sequence[str | Path], overrides: Mapping[str, Any], ta
             value = parse_yaml(f"value: {value}", f"--{key}")["value"]
         for part in reversed(key.split(".")):
             value = {part: value}
-        _merge(tree, _tidy(value))
+        _merge(tree, tidy(value))
     return tree
 
 
@@ -66,27 +64,6 @@ def components(node: Any, path: str = "") -> Iterator[tuple[str, Tree]]:
         yield from components(child, f"{path}.{key}" if path else str(key))
 
 
-def parse_yaml(text: str, origin: str) -> Tree:
-    """The mapping in `text`, with `${...}` left as it is."""
-    try:
-        depth = 0
-        for event in yaml.parse(text):
-            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-            if depth > MOST_DEPTH:
-                raise UserError(f"{origin} is nested more than {MOST_DEPTH} levels deep.")
-            if depth == 0 and isinstance(event, yaml.ScalarEvent) and event.value:
-                raise UserError(f"{origin} must hold `key: value` lines, with a space after each colon.")
-        tree = OmegaConf.to_container(OmegaConf.create(text))
-    except yaml.MarkedYAMLError as error:
-        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise UserError(f"{origin}{line} is not valid YAML: {error.problem}. Correct that line.") from error
-    except (yaml.YAMLError, OmegaConfBaseException) as error:
-        raise UserError(f"{origin} is not valid YAML: {str(error).splitlines()[0]}") from error
-    if not isinstance(tree, dict):
-        raise UserError(f"{origin} must hold `key: value` lines, not a list.")
-    return _tidy(tree)
-
-
 def _layers(source: str | Path, folder: Path, including: tuple[Path, ...]) -> Iterator[tuple[Path, Tree]]:
     """What `source` extends, then `source` itself."""
     path = PRESETS / f"{source}.yaml" if source in preset_names() else (folder / Path(source).expanduser()).resolve()
@@ -94,27 +71,14 @@ def _layers(source: str | Path, folder: Path, including: tuple[Path, ...]) -> It
         raise UserError(f"{path} extends itself.")
     if not path.is_file():
         raise UserError(f"'{source}' is neither a preset nor a file. {suggest(str(source), preset_names())}")
-    if path.stat().st_size > MOST_BYTES:
-        raise UserError(f"{path} is larger than {MOST_BYTES // 1000} kB, which is too large for a config.")
-    try:
-        layer = parse_yaml(path.read_text(encoding="utf-8-sig"), str(path))
-    except UnicodeDecodeError as error:
-        raise UserError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+    layer = read_yaml(path)
+    if path == (folder_of_run := RunFolder(path.parent)).config and folder_of_run.metrics.exists():
+        # A run's own config continues that run, also after the folder was moved or copied.
+        layer["run_dir"] = str(path.parent)
     parents = layer.pop("extends", None) or []
     for parent in parents if isinstance(parents, list) else [parents]:
         yield from _layers(str(parent), path.parent, (*including, path))
     yield path, layer
-
-
-def _tidy(node: Any) -> Any:
-    """Reads Python's `None` as null, and Lightning's `init_args` as if its keys stood beside it."""
-    if isinstance(node, list | tuple):
-        return [_tidy(item) for item in node]
-    if not isinstance(node, dict):
-        return None if node in ("None", "null") else node
-    tree = {str(key): _tidy(value) for key, value in node.items()}
-    arguments = tree.pop("init_args") if isinstance(tree.get("init_args"), dict) else {}
-    return tree | arguments
 
 
 def _merge(tree: Tree, layer: Tree, section: str = "") -> None:
@@ -141,7 +105,7 @@ def _checked_rules(rules: Any, complaint: str) -> dict[str, Tree]:
 
 
 def _apply_rules(tree: Tree, rules: Mapping[str, Tree]) -> None:
-    """An overlay's `when`: settings for each component of a class or at a key, and under `also` for the whole config."""
+    """An overlay's `when`: settings for components by class or by key, and under `also` for the whole config."""
     for path, component in components(tree):
         rule = rules.get(str(component["class_path"]), {}) | rules.get(path, {})
         _merge(tree, rule.pop("also", {}))

@@ -12,13 +12,15 @@ import yaml
 from annotated_types import Ge, Lt, MinLen
 from omegaconf import OmegaConf
 
+from simrl.agents import Agent
 from simrl.bounds import Count, Positive
 from simrl.config.arguments import SUPPLIED, check_arguments, check_component, find_class, with_defaults
 from simrl.config.db_weights import db_weight
-from simrl.config.layers import NAMED_MAPS, Tree, components, interpolate, merge_layers
+from simrl.config.layers import NAMED_MAPS, components, interpolate, merge_layers
 from simrl.envs.noise import Noise
 from simrl.envs.settings import GYM_PREFIX, EnvSettings, find_task
 from simrl.errors import UserError
+from simrl.yaml_files import Tree
 
 GENERATED_IMAGES = "dead_leaves"
 
@@ -35,11 +37,12 @@ class RewardSettings:
 class ReplaySettings:
     capacity: Count = 500_000
     on_disk: bool = False
+    keep: bool = True
 
 
 @dataclass(frozen=True)
 class WarmupSettings:
-    steps: Count = 1000
+    steps: Count = Agent.warmup_steps
     burst: bool = True
 
 
@@ -74,6 +77,7 @@ class Config:
     data_dir: Path | None = None
     video_dir: Path | None = None
     checkpoint_minutes: Positive = 10.0
+    checkpoint_frames: Count | None = None
     import_dirs: Sequence[Path] = ()
     env: EnvSettings
     view: Tree | None = None
@@ -134,6 +138,9 @@ def load_config(sources: Sequence[str | Path], overrides: Mapping[str, Any] | No
     for path, spec in components(tree):
         if path != "env":
             spec |= with_defaults(find_class(spec["class_path"], path), spec, SUPPLIED)
+    if isinstance(warmup := tree.get("warmup") or {}, dict) and isinstance(agent := tree["agent"], dict):
+        agent_class = find_class(agent.get("class_path"), "agent")
+        tree["warmup"] = {"steps": getattr(agent_class, "warmup_steps", Agent.warmup_steps)} | warmup
     tree = interpolate(with_defaults(Config, tree))
     # `--noise None` is read as null.
     tree["noise"] = tree["noise"] or "none"

@@ -1,5 +1,6 @@
 """A ring of rows, addressed by the order in which they were written."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -7,7 +8,7 @@ import torch
 from tensordict import TensorDict
 from torch import Tensor
 
-from simrl.files import load_tensors, write_atomically
+from simrl.files import load_tensors, naming_the_file, write_atomically
 
 ROWS_PER_FILE = 4096
 
@@ -27,6 +28,7 @@ class Ring:
         self.storage = layout.memmap_like(str(folder), existsok=True) if folder else layout.new_empty(layout.shape)
         # Plain tensors index several times as fast as the TensorDict.
         self.fields: dict[str, Tensor] = {key: self.storage[key].as_subclass(Tensor) for key in example}
+        self._reserved = 0 if folder and hasattr(os, "posix_fallocate") else capacity
         self._files: list[tuple[int, int]] = []
 
     @property
@@ -37,6 +39,7 @@ class Ring:
         """Writes (N, ...) rows of every field and gives their (N,) numbers."""
         count = len(next(iter(rows.values())))
         numbers = torch.arange(self.written, self.written + count)
+        self._reserve(min(self.written + count, self.capacity))
         for key, values in rows.items():
             self.fields[key].index_copy_(0, numbers % self.capacity, values.to(self.fields[key]))
         self.written += count
@@ -60,14 +63,23 @@ class Ring:
 
     def prune(self, folder: Path) -> None:
         """Deletes the files that the last `save` does not need. Call it once that state is safely stored."""
-        for file in set(folder.glob("*.pt")) - {_file(folder, *span) for span in self._files}:
+        for file in {*folder.glob("*.pt"), *folder.glob(".*.partial")} - {_file(folder, *span) for span in self._files}:
             file.unlink()
 
     def load(self, folder: Path, state: dict[str, Any]) -> None:
         self._files = list(state["files"])
         for start, end in self._files:
             self.written = start
-            self.append(**load_tensors(_file(folder, start, end)))
+            self.append(**load_tensors(_file(folder, start, end), mmap=True))
+
+    def _reserve(self, rows: int) -> None:
+        """Takes the mapped rows' disk blocks before they are written. On a full disk, the write would be a SIGBUS."""
+        if rows > self._reserved:
+            start, self._reserved = self._reserved, min(rows + ROWS_PER_FILE, self.capacity)
+            for key, field in self.fields.items():
+                path, row = Path(self.storage[key].filename), field[0].nbytes
+                with naming_the_file(path), path.open("r+b") as file:
+                    os.posix_fallocate(file.fileno(), start * row, (self._reserved - start) * row)
 
 
 def _file(folder: Path, start: int, end: int) -> Path:

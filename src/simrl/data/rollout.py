@@ -6,7 +6,7 @@ from torch import Tensor
 
 
 def empty_rollout(step: TensorDictBase, length: int) -> TensorDictBase:
-    """Room for `length` steps like the (envs,) `step`, as (envs, length). Stacks lie channels-last, as networks read."""
+    """Room for `length` steps like the (envs,) `step`, as (envs, length). Stacks lie channels-last."""
 
     def room(field: Tensor) -> Tensor:
         layout = torch.channels_last if field.ndim == 4 else torch.contiguous_format

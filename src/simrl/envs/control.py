@@ -98,7 +98,7 @@ class ControlEnv(gymnasium.Env[np.ndarray, np.ndarray]):
     def step(self, action: np.ndarray) -> tuple[np.ndarray, float, bool, bool, dict]:
         reward = 0.0
         for _ in range(self.action_repeat):
-            outcome = self.simulator.step(action)
+            outcome = self._simulate(action)
             if outcome.first():
                 raise gymnasium.error.ResetNeeded("Call reset() before the first step of an episode.")
             reward += float(outcome.reward)
@@ -114,6 +114,14 @@ class ControlEnv(gymnasium.Env[np.ndarray, np.ndarray]):
     def close(self) -> None:
         if vars(self).pop("scene", None):
             self.physics.free()
+
+    def _simulate(self, action: np.ndarray) -> Any:
+        from dm_control.rl.control import PhysicsError
+
+        try:
+            return self.simulator.step(action)
+        except PhysicsError as error:
+            raise UserError(f"The simulator's state is not finite after the action {action}. {error}") from error
 
     def _observe(self) -> np.ndarray:
         self._frame = self.scene.next_frame()

@@ -7,6 +7,7 @@ import torch
 
 from simrl.envs.batch import EnvBatch, Outcome
 from simrl.envs.settings import episode_seed
+from simrl.errors import LAST_CHECKPOINT, UserError
 
 
 class Episodes:
@@ -33,7 +34,7 @@ class Episodes:
         self._numbers[slots] += 1
         for slot in slots:
             self._actions[slot] = []
-        pixels = self.envs.reset(slots, (self._first_seed + self._numbers[slots] * len(self.envs) + slots).tolist())
+        pixels = self.envs.reset(slots, self._seeds(slots))
         if self._pixels is None:
             self._pixels = pixels
         else:
@@ -43,9 +44,17 @@ class Episodes:
 
     def step(self, actions: np.ndarray) -> Outcome:
         """Takes (N, A) float32 actions in all slots."""
+        if not np.isfinite(actions).all():
+            raise UserError(f"The policy gave an action that is not finite. {LAST_CHECKPOINT}")
         for taken, action in zip(self._actions, actions, strict=True):
             taken.append(action.tobytes())
         outcome = self.envs.step(self._slots, actions)
+        # Rewards are stored in float32.
+        for slot in np.flatnonzero(~(np.abs(outcome.reward) <= np.finfo(np.float32).max)):
+            raise UserError(
+                f"The environment's reward is not finite: {outcome.reward[slot]}, at step {len(self._actions[slot])} "
+                f"of an episode with the seed {self._seeds(slot)}. {LAST_CHECKPOINT}"
+            )
         self._pixels = outcome.pixels
         return outcome
 
@@ -59,6 +68,9 @@ class Episodes:
     def load_state_dict(self, state: dict[str, Any]) -> None:
         """Makes the next reset play the saved episodes again, up to where they were."""
         self._saved = state
+
+    def _seeds(self, slots: np.ndarray) -> list[int]:
+        return (self._first_seed + self._numbers[slots] * len(self.envs) + slots).tolist()
 
     def _play_again(self, saved: dict[str, Any]) -> np.ndarray:
         self._numbers = np.array(saved["numbers"]) - 1

@@ -117,4 +117,6 @@ def _to_bytes(image: np.ndarray, space: Box) -> np.ndarray:
     image, low, high = np.asarray(image), float(space.low.min()), float(space.high.max())
     if image.dtype == np.uint8 and (low, high) == (0, 255):
         return image
+    if not np.isfinite(image).all():
+        raise UserError("The environment's observation is not finite. Check what its reset() and step() return.")
     return ((image - low) * (255 / (high - low))).round().clip(0, 255).astype(np.uint8)

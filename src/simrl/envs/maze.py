@@ -43,32 +43,35 @@ class Mazes(EnvBatch):
     def __len__(self) -> int:
         return len(self.cells)
 
-    def reset(self, slots: np.ndarray, seeds: Sequence[int]) -> np.ndarray:
-        self.cells[slots], self._steps[slots] = self.layout.start, 0
+    def reset(self, slots: np.ndarray, seeds: Sequence[int], cells: np.ndarray | None = None) -> np.ndarray:
+        """Episodes begin at the start, unless `cells` are given."""
+        self.cells[slots], self._steps[slots] = self.layout.start if cells is None else cells, 0
         self._randoms |= zip(slots.tolist(), map(np.random.default_rng, seeds), strict=True)
-        self._stacks[slots] = np.tile(self.frames(self.cells[slots]), (1, self._stacks.shape[1] // 3, 1, 1))
+        self._stacks[slots] = np.tile(self._frames(slots), (1, self._stacks.shape[1] // 3, 1, 1))
         return self._stacks[slots]
 
     def step(self, slots: np.ndarray, actions: np.ndarray) -> Outcome:
         taken = self.cells[slots], actions.argmax(-1)
         np.add.at(self.visits, taken, 1)
-        cells = self.cells[slots] = self.layout.moves[taken]
+        self.cells[slots] = self.layout.moves[taken]
         self._steps[slots] += 1
-        frames = self.frames(cells)
-        if self.noise:
-            for index in np.flatnonzero(self.layout.room_of_cell[cells] == self.layout.noisy_room):
-                frame = frames[index].transpose(1, 2, 0)
-                frame[:] = self.noise(frame, self._randoms[slots[index]])
-        stacks = self._stacks[slots] = np.concatenate([self._stacks[slots, 3:], frames], 1)
-        arrived = cells == self.layout.goal
+        stacks = self._stacks[slots] = np.concatenate([self._stacks[slots, 3:], self._frames(slots)], 1)
+        arrived = self.cells[slots] == self.layout.goal
         return Outcome(stacks, arrived.astype(float), arrived, ~arrived & (self._steps[slots] >= self.episode_steps))
 
-    def frames(self, cells: np.ndarray) -> np.ndarray:
-        """(N, 3, size, size) uint8: what an agent sees from each cell, without noise."""
-        tiles = self.layout.pictures[self.layout.room_of_cell[cells]]
-        rows, columns = self.layout.tile_of_cell[cells].T
-        tiles[np.arange(len(cells)), :, rows, columns] = AGENT_COLOUR
-        return tiles.take(self._tile_of_pixel, 3).take(self._tile_of_pixel, 2)
+    def _frames(self, slots: np.ndarray) -> np.ndarray:
+        rooms, (rows, columns) = (
+            self.layout.room_of_cell[self.cells[slots]],
+            self.layout.tile_of_cell[self.cells[slots]].T,
+        )
+        tiles = self.layout.pictures[rooms]
+        tiles[np.arange(len(slots)), :, rows, columns] = AGENT_COLOUR
+        frames = tiles.take(self._tile_of_pixel, 3).take(self._tile_of_pixel, 2)
+        if self.noise:
+            for index in np.flatnonzero(rooms == self.layout.noisy_room):
+                frame = frames[index].transpose(1, 2, 0)
+                frame[:] = self.noise(frame, self._randoms[slots[index]])
+        return frames
 
 
 class MazeEnv(gymnasium.Env[np.ndarray, np.ndarray]):
@@ -76,7 +79,9 @@ class MazeEnv(gymnasium.Env[np.ndarray, np.ndarray]):
 
     discrete, action_repeat = True, 1
 
-    def __init__(self, task: str = "maze", size: int = 21, frame_stack: int = 1, noise: FrameNoise | None = None):
+    def __init__(
+        self, task: str = "maze", size: int = 21, frame_stack: int = 1, noise: FrameNoise | None = None
+    ) -> None:
         self.mazes, self._slot = Mazes(task, 1, size, frame_stack, noise), np.zeros(1, np.int64)
         self.observation_space = Box(0, 255, (3 * frame_stack, size, size), np.uint8)
         self.action_space = Box(-1, 1, (len(MOVES),), np.float32)

@@ -15,8 +15,8 @@ from simrl.envs.modes import Mode, load_mode
 from simrl.envs.pool import EnvPool
 from simrl.envs.settings import GYM_PREFIX, episode_seed, make_env
 from simrl.evaluation.players import AdaptingPlayer, Player
-from simrl.training.hardware import private_random
 from simrl.training.learner import Learner
+from simrl.training.randomness import private_random
 
 MOST_WORKERS, MOST_LOCAL_ENVS, MOST_CLIP_FRAMES = 16, 8, 500
 

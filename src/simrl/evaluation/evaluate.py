@@ -1,10 +1,12 @@
 """Evaluates a run from its folder."""
 
 import sys
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
 from simrl.config import Config
+from simrl.config.stored import read_trusted_config
 from simrl.envs.settings import make_env
 from simrl.errors import UserError
 from simrl.evaluation.episodes import Evaluator, Score
@@ -25,16 +27,17 @@ def load_learner(folder: RunFolder, config: Config) -> Learner:
     return learner
 
 
-def evaluate(run_dir: str | Path, use_wandb: bool = False, **settings: Any) -> list[Score]:
+def evaluate(run_dir: str | Path, use_wandb: bool = False, trust: Collection[str] = (), **settings: Any) -> list[Score]:
     """Scores a run's last checkpoint, and adds the episodes to its `eval.csv`.
 
     Args:
         run_dir: the run folder.
         use_wandb: also log to the run's W&B project.
+        trust: modules that the run's config may name, beyond simrl's and torch's components.
         settings: replacements for `data_dir`, `video_dir`, `device` or any key of the `eval` section.
     """
     folder = RunFolder(run_dir)
-    tree: dict[str, Any] = folder.read_config() | {"device": "auto"}
+    tree: dict[str, Any] = read_trusted_config(folder, trust) | {"device": "auto"}
     for key, value in settings.items():
         (tree if key in tree else tree.setdefault("eval", {}))[key] = value
     if not use_wandb:
@@ -44,5 +47,5 @@ def evaluate(run_dir: str | Path, use_wandb: bool = False, **settings: Any) -> l
         raise UserError(f"This run has no W&B project. Set wandb.project in {folder.config}, or leave out --wandb.")
     evaluator, learner = Evaluator(config), load_learner(folder, config)
     print(f"{config.task} at frame {learner.progress.frames:,}", file=sys.stderr)
-    with Tracker(config).open(folder.path) as tracker:
+    with Tracker(config, once=False).open(folder.path) as tracker:
         return record(evaluator(learner), learner.progress.frames, folder, tracker, config.eval.clips)

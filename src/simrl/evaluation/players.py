@@ -10,6 +10,7 @@ from tensordict import TensorDict
 from simrl.agents import Agent
 from simrl.agents.policy import choose_actions
 from simrl.objectives import Objective
+from simrl.training.randomness import seed_streams
 
 
 class Player:
@@ -21,7 +22,7 @@ class Player:
     def start(self, seeds: Sequence[int]) -> None:
         """New episodes begin, in slots 0 to `len(seeds) - 1`."""
         # For a policy that samples.
-        torch.manual_seed(seeds[0])
+        seed_streams(seeds[0])
 
     def act(self, slots: np.ndarray, pixels: np.ndarray) -> np.ndarray:
         """(N, A) actions for the (N, C, H, W) stacks of `slots`."""
@@ -62,7 +63,7 @@ class _AdaptingCopy:
 
     @torch.enable_grad()
     def _adapt(self, transition: TensorDict) -> None:
-        torch.manual_seed(int(self.random.integers(2**63)))
+        seed_streams(int(self.random.integers(2**63)))
         batch = transition.to(next(self.agent.parameters()).device).expand(self.objective.test_time_batch)
         self.adam.zero_grad()
         self.objective(*self.objective.prepare(batch)).backward()

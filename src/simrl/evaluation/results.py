@@ -31,7 +31,7 @@ def record(scores: Iterable[Score], frames: int, folder: RunFolder, tracker: Tra
     if clips:
         stills = {s.mode: [s.frames[i * (len(s.frames) - 1) // (STILLS - 1)] for i in range(STILLS)] for s in done}
         save_sheet(stills, folder.picture)
-    tracker.log(logged)
+    tracker.log("evaluation", logged)
     return done
 
 

@@ -39,7 +39,7 @@ def bench(config: Config, steps: int = 12) -> dict[str, Any]:
         training.prepare(RunFolder(scratch), agent_steps=total)
         training.run([clock])
     seconds = statistics.median(end - start for start, end in pairwise(clock.moments)) / period
-    footprint = training.footprint()
+    footprint = training.footprint
     return {
         "task": config.task,
         "device": training.learner.device.type,

@@ -1,24 +1,23 @@
 """What a run checks, and says, before it starts."""
 
 import math
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import psutil
-
 from simrl.config import Config
-from simrl.config.layers import Tree
 from simrl.config.schema import GENERATED_IMAGES
+from simrl.config.stored import own_modules
 from simrl.errors import UserError
+from simrl.experiment.room import size
 from simrl.runs import RunFolder, read_rows
 from simrl.training.loop import Training
+from simrl.yaml_files import Tree
 
 # Settings that do not change what is learned, so a continued run may change them.
 FREE_SETTINGS = (
-    *("frames", "run_dir", "device", "checkpoint_minutes", "import_dirs", "data_dir", "video_dir"),
-    *("eval", "wandb", "replay.on_disk", "env.workers"),
+    *("frames", "run_dir", "device", "checkpoint_minutes", "checkpoint_frames", "import_dirs", "data_dir", "video_dir"),
+    *("eval", "wandb", "replay.on_disk", "replay.keep", "env.workers"),
 )
 
 
@@ -27,11 +26,24 @@ def check_folder(folder: RunFolder, config: Config) -> None:
     if not folder.config.exists():
         if taken := [path.name for path in folder.outputs if path.exists()]:
             raise UserError(f"{folder.path} is not a run folder, but holds {taken[0]}. Choose another --run_dir.")
-    elif _has_results(folder) and (
-        changes := list(_differences(Config.from_tree(folder.read_config()).to_tree(), config.to_tree()))
-    ):
+    elif _has_results(folder) and (changes := list(_differences(_stored(folder, config), config.to_tree()))):
         listed = "; ".join(changes[:4]) + ("; and more" if len(changes) > 4 else "")
         raise UserError(f"{folder.path} holds a run with other settings: {listed}.\nChoose another --run_dir.")
+
+
+def check_extension(folder: RunFolder, training: Training) -> None:
+    """Refuses to go on from a finished run that lacks what it ended with."""
+    needed = [folder.checkpoint, *([] if training.on_policy else [folder.replay])]
+    if folder.finished.exists() and (gone := [path for path in needed if not path.exists()]):
+        raise UserError(f"{gone[0]} was dropped or is gone, so the run cannot be extended. Choose another --run_dir.")
+
+
+def _stored(folder: RunFolder, config: Config) -> Tree:
+    """The folder's config with today's defaults. If it names code that the user's does not, none of it is imported."""
+    tree = folder.read_config() | {"import_dirs": []}
+    if foreign := set(own_modules(tree)) - set(own_modules(config.to_tree())):
+        raise UserError(f"{folder.path} holds a run with other code: {min(foreign)}. Choose another --run_dir.")
+    return Config.from_tree(tree).to_tree()
 
 
 def _has_results(folder: RunFolder) -> bool:
@@ -62,48 +74,19 @@ def _moved(old: Any, new: Any) -> bool:
     return GENERATED_IMAGES not in (old, new) and not Path(old).exists()
 
 
-def check_room(training: Training, folder: RunFolder) -> None:
-    footprint = training.footprint()
-    if footprint.replay_in_memory > (available := psutil.virtual_memory().available):
-        advice = "Pass --replay.on_disk=true, or lower --replay.capacity or --frames."
-        raise UserError(
-            f"{_store(training)} needs {_size(footprint.replay)} of memory, and {_size(available)} is available. "
-            + ("Lower --agent.envs or --agent.rollout_steps." if training.on_policy else advice)
-        )
-    existing = next(path for path in (folder.path, *folder.path.parents) if path.exists())
-    # In blocks, because the mapped frames are a sparse file.
-    written = sum(
-        512 * path.stat().st_blocks for path in [*folder.checkpoint.parent.rglob("*"), *folder.mapped_frames.glob("*")]
-    )
-    if footprint.disk - written > (free := shutil.disk_usage(existing).free):
-        raise UserError(
-            f"The run needs {_size(footprint.disk - written)} of disk, and {existing} has {_size(free)} free. "
-            "Choose another --run_dir, or lower --replay.capacity or --frames."
-        )
-
-
 def announce(training: Training, folder: RunFolder) -> None:
-    learner, footprint = training.learner, training.footprint()
+    learner, footprint = training.learner, training.footprint
     start = f"Continuing from frame {learner.progress.frames:,}" if learner.progress.frames else "Training"
+    store = "A rollout" if training.on_policy else "The replay"
     place = "of memory" if footprint.replay_in_memory else "on disk"
     print(
         f"{start} on {training.config.task} to {training.frames:,} frames ({training.agent_steps:,} agent steps), "
         f"on {learner.device.type} in {'bf16' if learner.bf16 else 'float32'}.\n"
-        f"{_store(training)} will take {_size(footprint.replay)} {place}, "
-        f"and {folder.path} {_size(footprint.disk)} of disk.",
+        f"{store} will take {size(footprint.replay)} {place}, "
+        f"and {folder.path} {size(footprint.disk)} of disk.",
         flush=True,
     )
     # A replay's first update comes with the warm-up's last step, and a rollout's a turn later.
     turns = math.ceil(training.config.warmup.steps / training.steps_per_turn) + bool(training.on_policy)
     if training.frames < (first := turns * training.frames_per_turn):
-        print(
-            f"Nothing will be learned: the first update is at frame {first:,}. Raise --frames, or lower --warmup.steps."
-        )
-
-
-def _store(training: Training) -> str:
-    return "A rollout" if training.on_policy else "The replay"
-
-
-def _size(count: int) -> str:
-    return f"{count / 1e9:.1f} GB" if count >= 1e9 else f"{count / 1e6:.1f} MB"
+        print(f"Nothing will be learned before frame {first:,}. Raise --frames, or lower --warmup.steps.")

@@ -7,10 +7,10 @@ from typing import Any
 import lightning
 
 from simrl.config import Config
-from simrl.errors import UserError
 from simrl.evaluation.episodes import Evaluator
 from simrl.evaluation.results import record, table
-from simrl.experiment.checks import announce, check_folder, check_room
+from simrl.experiment.checks import announce, check_extension, check_folder
+from simrl.experiment.room import check_room
 from simrl.files import write_atomically
 from simrl.report.curve import save_curve
 from simrl.runs import RunFolder
@@ -28,16 +28,18 @@ def fit(config: Config) -> None:
     learner = training.learner
     with training:
         if (frames := folder.finished_frames()) >= training.frames:
-            print(f"{folder.path} has finished, at frame {frames:,}. A larger --frames would extend it.")
+            if not config.replay.keep:
+                with folder.claimed():
+                    folder.drop_replay()
+            extension = " A larger --frames would extend it." if training.on_policy or folder.replay.exists() else ""
+            print(f"{folder.path} has finished, at frame {frames:,}.{extension}")
             return
-        if folder.finished.exists() and not folder.checkpoint.exists():
-            raise UserError(f"{folder.checkpoint} is gone, so the run cannot be extended. Choose another --run_dir.")
+        check_extension(folder, training)
         rehearse(learner, training.env.observation_space.shape or ())
         check_room(training, folder)
         with folder.claimed(), tracker.open(folder.path):
             training.prepare(folder, tracker)
-            with write_atomically(folder.config, "w", encoding="utf-8") as file:
-                file.write(config.to_yaml())
+            folder.write_config(config.to_yaml())
             folder.finished.unlink(missing_ok=True)
             announce(training, folder)
 
@@ -51,6 +53,8 @@ def fit(config: Config) -> None:
             shutil.rmtree(folder.mapped_frames, ignore_errors=True)
             with write_atomically(folder.finished, "w") as file:
                 file.write(f"{learner.progress.frames}\n")
+            if not config.replay.keep:
+                folder.drop_replay()
     pictures = f", a picture in {folder.picture} and clips in {folder.clips}" if config.eval.clips else ""
     print(f"Finished. The learning curve is in {folder.curve}{pictures}.")
 

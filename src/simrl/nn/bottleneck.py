@@ -1,5 +1,6 @@
 """The networks of Dynamic Bottleneck (Bai et al., 2021). They take features, so any encoder can stand before them."""
 
+import math
 from typing import NamedTuple
 
 import torch
@@ -9,6 +10,9 @@ from torch.nn.functional import softplus
 from simrl.functional import bilinear_info_nce, full_precision, gaussian_log_likelihood, kl_to_standard_normal
 from simrl.nn.dense import ResidualNetwork, glorot
 from simrl.nn.ema import frozen_copy
+
+# The authors' start: softplus(1).
+INITIAL_STD = 1.3133
 
 
 class GaussianCode(NamedTuple):
@@ -47,12 +51,12 @@ class Posterior(nn.Module):
 class PredictionHead(nn.Module):
     """q(s′ | z): (B, latent) to a `GaussianCode` of (B, features), with one learned σ of at least 0.1."""
 
-    def __init__(self, latent: int, features: int, hidden: int = 256) -> None:
+    def __init__(self, latent: int, features: int, hidden: int = 256, initial_std: float = INITIAL_STD) -> None:
         super().__init__()
         self.mean = nn.Sequential(
             ResidualNetwork(latent, hidden, blocks=2), ResidualNetwork(hidden, features, blocks=1)
         )
-        self.spread = nn.Parameter(torch.tensor(1.0))
+        self.spread = nn.Parameter(torch.tensor(math.log(math.expm1(initial_std))))
 
     def forward(self, code: Tensor) -> GaussianCode:
         with full_precision(self.mean(code)) as (mean,):
@@ -84,15 +88,23 @@ class Bottleneck(nn.Module):
         features: the size of s and s′.
         actions: the size of a.
         latent: the size of z and of the projections.
+        initial_std: the prediction's σ at the start. While it is above the features' own deviation, nothing is worth
+            its KL and z stays empty, so a short run needs a smaller one.
         project_sample: project a sample of the prediction, as the authors' code does, not its mean as their slides do.
     """
 
     def __init__(
-        self, features: int, actions: int, latent: int = 128, hidden: int = 256, project_sample: bool = False
+        self,
+        features: int,
+        actions: int,
+        latent: int = 128,
+        hidden: int = 256,
+        initial_std: float = INITIAL_STD,
+        project_sample: bool = False,
     ) -> None:
         super().__init__()
         self.posterior = Posterior(features, actions, latent, hidden)
-        self.prediction = PredictionHead(latent, features, hidden)
+        self.prediction = PredictionHead(latent, features, hidden, initial_std)
         self.projection = ProjectionHead(features, latent, hidden)
         self.momentum_projection = frozen_copy(self.projection)
         self.score = nn.Parameter(torch.rand(latent, latent))

@@ -1,15 +1,17 @@
 """Dynamic Bottleneck (Bai et al., 2021)."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Annotated, Literal
 
 import torch
+from annotated_types import Gt, Le
 from tensordict import TensorDictBase
 from torch import Tensor, nn
 
 from simrl.agents import Actions
 from simrl.bounds import Count, Fraction, NonNegative
 from simrl.nn import Bottleneck, GaussianCode, frozen_copy, move_towards
+from simrl.nn.bottleneck import INITIAL_STD
 from simrl.nn.dense import glorot
 from simrl.objectives.exploration import ExplorationObjective
 
@@ -34,6 +36,7 @@ class DynamicBottleneck(ExplorationObjective):
         hidden: the width of the posterior and the heads.
         momentum: the rate at which f̄ and the momentum projection follow, once an epoch.
         bonus: `sqrt_kl` as in the slides, or `kl` as in the authors' code.
+        initial_std: see `Bottleneck`.
         project_sample: see `Bottleneck`.
     """
 
@@ -51,6 +54,7 @@ class DynamicBottleneck(ExplorationObjective):
         most_features: Count = 512,
         momentum: Fraction = 0.001,
         bonus: Literal["sqrt_kl", "kl"] = "sqrt_kl",
+        initial_std: Annotated[float, Gt(0.1), Le(100)] = INITIAL_STD,
         project_sample: bool = False,
         lr: NonNegative = 1e-4,
         every: Count = 1,
@@ -60,7 +64,7 @@ class DynamicBottleneck(ExplorationObjective):
         if features > most_features:
             encoder, features = nn.Sequential(encoder, glorot(nn.Linear(features, most_features))), most_features
         self.encoder, self.momentum_encoder = encoder, frozen_copy(encoder)
-        self.bottleneck = Bottleneck(features, actions.size, latent, hidden, project_sample)
+        self.bottleneck = Bottleneck(features, actions.size, latent, hidden, initial_std, project_sample)
         self.kl_weight, self.prediction_weight, self.nce_weight = kl_weight, prediction_weight, nce_weight
         self.momentum, self.bonus = momentum, bonus
 

@@ -33,7 +33,7 @@ when:
     clip: 0.2
     entropy_weight: 0.01
   simrl.nn.NatureEncoder: {filters: [16, 32], kernels: [8, 4], strides: [4, 2], width: 128}
-  simrl.objectives.DynamicBottleneck: {latent: 32, hidden: 128, most_features: 128, lr: 5e-4, batch_size: 64}
+  simrl.objectives.DynamicBottleneck: {latent: 32, hidden: 128, most_features: 128, initial_std: 0.2, lr: 5e-4, batch_size: 64}
   simrl.objectives.ICM: {hidden: 128, lr: 5e-4, batch_size: 64}
   simrl.objectives.Disagreement: {hidden: 128, lr: 5e-4, batch_size: 64}
   simrl.objectives.RND: {hidden: 128, lr: 5e-4, batch_size: 64}
@@ -42,7 +42,11 @@ when_task:
   ALE/*:
     when:
       simrl.agents.PPO: {envs: 32, also: {frames: 10M, env: {render_size: 64}, warmup: {steps: 10k}}}
+      simrl.bonuses.Surprise: {centre: true}
+      # Stacks share three frames with their successors, noise included. A short run cannot learn to look past that.
+      objectives.db.encoder: {newest_of: "${env.frame_stack}"}
   maze*:
     when:
       simrl.agents.PPO: {envs: 32, rollout_steps: 32, also: {env: {render_size: 14}, warmup: {steps: 4k}}}
       simrl.nn.NatureEncoder: {kernels: [2, 3], strides: [2, 2], width: 64}
+      simrl.bonuses.Surprise: {centre: true}

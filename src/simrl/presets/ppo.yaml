@@ -7,7 +7,6 @@ agent: {class_path: simrl.agents.PPO, envs: 16, episodic: true}
 objectives: null
 bonuses: null
 reward: {extrinsic: 1.0, clip: null}
-warmup: {steps: 10k}
 when_task:
   ALE/*:
     env: {grey: true, frame_stack: 4}

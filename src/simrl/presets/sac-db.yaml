@@ -6,4 +6,4 @@ objectives:
     encoder: {class_path: simrl.nn.NatureEncoder}
     every: 2
 bonuses:
-  db: {class_path: simrl.bonuses.Surprise, objective: db, weight: 0.2}
+  db: {class_path: simrl.bonuses.Surprise, objective: db, weight: 0.3}

@@ -11,3 +11,5 @@ when_task:
   ALE/*:
     env: {grey: false, frame_stack: 3}
     reward: {clip: 1.0}
+  maze*:
+    env: {frame_stack: 1}

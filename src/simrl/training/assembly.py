@@ -1,5 +1,6 @@
 """Builds a learner from a config."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeVar
@@ -77,7 +78,12 @@ def _encoder(spec: dict[str, Any], path: str, supplies: Mapping[str, Any]) -> di
 def _build(
     kind: type[Component], spec: dict[str, Any], path: str, supplies: Mapping[str, Any], **ready: Any
 ) -> Component:
-    component = build(spec, path, supplies, **ready)
+    try:
+        component = build(spec, path, supplies, **ready)
+    except (RuntimeError, TypeError) as error:
+        if not re.search("allocate|[Oo]verflow", str(error)):
+            raise
+        raise UserError(f"'{path}' is too large for this machine's memory. Check its sizes.") from error
     if not isinstance(component, kind):
         raise UserError(
             f"'{path}' must be a subclass of {kind.__module__}.{kind.__name__}; {spec['class_path']} is not."

@@ -8,57 +8,62 @@ from contextlib import contextmanager
 from typing import Any
 
 import lightning
-import torch
 
 from simrl.errors import STOP_SIGNALS, Interrupted
+from simrl.files import flush_to_disk
 from simrl.runs import RunFolder
 from simrl.training.experience import Experience
 from simrl.training.learner import Learner
 from simrl.training.metrics import Metrics
+from simrl.training.randomness import random_state, set_random_state
 
 
 class Checkpoints(lightning.Callback):
-    """Saves between updates: every `minutes`, at the end, and on a stop signal, which then ends the run."""
+    """Saves between updates: every `minutes` and `frames`, at the end, and on a stop signal, which ends the run."""
 
     def __init__(
-        self, folder: RunFolder, learner: Learner, experience: Experience, metrics: Metrics, minutes: float
+        self,
+        folder: RunFolder,
+        learner: Learner,
+        experience: Experience,
+        metrics: Metrics,
+        minutes: float,
+        frames: int | None = None,
     ) -> None:
         self.folder, self.learner, self.experience, self.metrics = folder, learner, experience, metrics
-        self.interval = 60 * minutes
+        self.interval, self.frames = 60 * minutes, frames
         self._signal: int | None = None
         self._stop_at_once = False
 
     def save(self) -> None:
-        # Raises if training has diverged, which keeps the last good checkpoint.
-        self.learner.recent_metrics(clear=False)
-        device = self.learner.device
-        state = {
+        # First, because it raises if training has diverged.
+        state = self.learner.training_state()
+        state |= {
             "experience": self.experience.save(self.folder.replay),
             "metrics": self.metrics.state_dict(),
-            "random": torch.get_rng_state(),
-            "cuda_random": torch.cuda.get_rng_state(device) if device.type == "cuda" else None,
+            "random": random_state(self.learner.device),
         }
-        self.folder.write_checkpoint(self.learner.training_state() | state)
+        # The checkpoint counts the rows, so they must outlive a power cut if it does.
+        flush_to_disk(self.folder.metrics)
+        self.folder.write_checkpoint(state)
         self.experience.prune(self.folder.replay)
-        self._saved_at = time.monotonic()
+        self._start_interval()
 
     def restore(self, state: dict[str, Any]) -> None:
         self.learner.load_training_state(state)
         self.experience.load(self.folder.replay, state["experience"])
         self.metrics.load_state_dict(state["metrics"])
-        torch.set_rng_state(state["random"])
-        if self.learner.device.type == "cuda" and state["cuda_random"] is not None:
-            torch.cuda.set_rng_state(state["cuda_random"], self.learner.device)
+        set_random_state(state["random"], self.learner.device)
 
     def on_train_start(self, *_: Any) -> None:
-        self._saved_at = time.monotonic()
+        self._start_interval()
         if threading.current_thread() is threading.main_thread():
             # Lightning puts the earlier handlers back when it is done.
             for number in STOP_SIGNALS:
                 signal.signal(number, self._note_signal)
 
     def on_train_batch_end(self, trainer: lightning.Trainer, *_: Any) -> None:
-        if self._signal or trainer.is_last_batch or time.monotonic() - self._saved_at >= self.interval:
+        if self._signal or trainer.is_last_batch or self._interval_is_over():
             self.save()
             self._stop_if_signalled()
 
@@ -72,6 +77,14 @@ class Checkpoints(lightning.Callback):
             yield
         finally:
             self._stop_at_once = False
+
+    def _start_interval(self) -> None:
+        self._saved_at, self._saved_frames = time.monotonic(), self.learner.progress.frames
+
+    def _interval_is_over(self) -> bool:
+        if self.frames and self.learner.progress.frames // self.frames > self._saved_frames // self.frames:
+            return True
+        return time.monotonic() - self._saved_at >= self.interval
 
     def _note_signal(self, number: int, _: Any) -> None:
         self._signal = number

@@ -14,8 +14,8 @@ from simrl.data import FrameReplay
 from simrl.data.rollout import empty_rollout
 from simrl.envs.pixel_env import PixelEnv
 from simrl.nn.modes import evaluating
-from simrl.training.hardware import private_random
 from simrl.training.learner import Turn
+from simrl.training.randomness import private_random
 
 
 class Experience:

@@ -2,7 +2,6 @@
 
 import ctypes
 import platform
-from contextlib import AbstractContextManager
 
 import torch
 
@@ -27,11 +26,6 @@ def has_bf16(device: torch.device) -> bool:
 
 def uses_bf16(precision: str, device: torch.device) -> bool:
     return has_bf16(device) if precision == "auto" else precision == "bf16"
-
-
-def private_random(device: torch.device) -> AbstractContextManager[None]:
-    """A block whose random draws leave the run's own streams where they were."""
-    return torch.random.fork_rng([device] if device.type == "cuda" else [])
 
 
 def tune_process() -> None:

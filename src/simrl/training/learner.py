@@ -1,7 +1,5 @@
 """The LightningModule that trains every method."""
 
-import math
-from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple
@@ -15,10 +13,11 @@ from simrl.agents import Agent, OnPolicyAgent, Trainable
 from simrl.augment.geometric import centre_crop
 from simrl.bonuses import Surprise
 from simrl.data.rollout import take_steps
-from simrl.errors import UserError
+from simrl.errors import LAST_CHECKPOINT, UserError
 from simrl.nn import Whitening
 from simrl.nn.modes import evaluating
 from simrl.objectives import Objective
+from simrl.training.recent import RecentValues
 from simrl.transforms import IntrinsicReward
 
 # As `FrameReplay.sample`.
@@ -83,7 +82,7 @@ class Learner(lightning.LightningModule):
         }
         self._whitenings = [module for module in self.modules() if isinstance(module, Whitening)]
         self._scores_first_steps = any(isinstance(bonus, Surprise) for bonus in self.intrinsic_reward.bonuses.values())
-        self._recent: dict[str, list[Tensor]] = defaultdict(list)
+        self._recent = RecentValues()
 
     def configure_optimizers(self) -> list[torch.optim.Adam]:
         return list(self.adams.values())
@@ -139,32 +138,42 @@ class Learner(lightning.LightningModule):
         bonuses = [f"bonus/{name}" for name in self.intrinsic_reward.bonuses]
         return [*(f"loss/{name}" for name in self.adams), *bonuses, *self.agent.diagnostics()]
 
-    def recent_metrics(self, clear: bool = True) -> dict[str, float]:
-        """The mean of each loss and bonus since the last clearing call, and the agent's diagnostics.
+    def recent_metrics(self) -> dict[str, float]:
+        """The mean of each loss and bonus since the last call, and the agent's diagnostics."""
+        self.check_losses()
+        return self._recent.take_means() | {name: float(value) for name, value in self.agent.diagnostics().items()}
 
-        Raises:
-            UserError: if one of them is not finite.
-        """
-        means = {name: torch.stack(values).mean() for name, values in self._recent.items()}
-        metrics = {name: float(value) for name, value in (means | self.agent.diagnostics()).items()}
-        if broken := [name for name, value in metrics.items() if not math.isfinite(value)]:
-            raise UserError(
-                f"Not finite by frame {self.progress.frames}: {', '.join(broken)}. The last checkpoint, if any, is "
-                "from before that. Check the environment's rewards, or start a new run with a lower learning rate."
-            )
-        if clear:
-            self._recent.clear()
-        return metrics
+    def check_losses(self) -> None:
+        """Raises `UserError` if a loss or bonus since the last call is not finite."""
+        self._stop_for(self._recent.first_not_finite())
+
+    def check_weights(self) -> None:
+        """The same, and for every weight: a finite loss can still have a gradient that is not."""
+        self.check_losses()
+        self._stop_for(next((name for name, weight in self.named_parameters() if not weight.isfinite().all()), None))
 
     def training_state(self) -> dict[str, Any]:
-        optimizers = {name: adam.state_dict() for name, adam in self.adams.items()}
-        return {"state_dict": self.state_dict(), "optimizers": optimizers, "progress": asdict(self.progress)}
+        self.check_weights()
+        return {
+            "state_dict": self.state_dict(),
+            "optimizers": {name: adam.state_dict() for name, adam in self.adams.items()},
+            "progress": asdict(self.progress),
+            "recent": self._recent.state_dict(),
+        }
 
     def load_training_state(self, state: Mapping[str, Any]) -> None:
         self.load_state_dict(state["state_dict"])
         for name, adam in self.adams.items():
             adam.load_state_dict(state["optimizers"][name])
         self.progress = Progress(**state["progress"])
+        self._recent.load_state_dict(state["recent"])
+
+    def _stop_for(self, not_finite: str | None) -> None:
+        if not_finite:
+            raise UserError(
+                f"Not finite by frame {self.progress.frames}: {not_finite}. {LAST_CHECKPOINT} "
+                "Check the scale of the rewards, or start a new run with a lower learning rate."
+            )
 
     def _autocast(self) -> torch.autocast:
         return torch.autocast(self.device.type, torch.bfloat16, enabled=self.bf16)
@@ -174,7 +183,7 @@ class Learner(lightning.LightningModule):
 
     def _note_bonuses(self, batch: TensorDictBase) -> None:
         for name in self.intrinsic_reward.bonuses:
-            self._recent[f"bonus/{name}"].append(batch["bonus", name].mean())
+            self._recent.add(f"bonus/{name}", batch["bonus", name].mean())
 
     def _alternate(self, batch: TensorDictBase, fresh_batch: Callable[[int], TensorDictBase]) -> list[Objective]:
         """Descends on the agent's losses, then on the objectives that are due, which it gives."""
@@ -197,4 +206,4 @@ class Learner(lightning.LightningModule):
         loss.backward(inputs=adam.param_groups[0]["params"])
         adam.step()
         adam.zero_grad()
-        self._recent[f"loss/{name}"].append(loss.detach().float())
+        self._recent.add(f"loss/{name}", loss)

@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -20,12 +21,14 @@ from simrl.envs.atari import ATARI_PREFIX
 from simrl.envs.batch import EnvBatch
 from simrl.envs.pixel_env import PixelEnv
 from simrl.envs.settings import GYM_PREFIX, make_env, make_envs
+from simrl.errors import UserError
 from simrl.runs import RunFolder
 from simrl.training.assembly import build_learner
 from simrl.training.checkpoints import Checkpoints
 from simrl.training.experience import Experience, ReplayExperience, RolloutExperience
 from simrl.training.hardware import tune_process
 from simrl.training.metrics import Metrics, ProgressBar
+from simrl.training.randomness import seed_streams
 from simrl.training.tracking import Tracker
 
 SIM_PAPER_STEPS, DB_PAPER_STEPS = 500_000, 100_000_000
@@ -33,10 +36,18 @@ FEWEST_ENVS_PER_WORKER = 4
 
 
 class Footprint(NamedTuple):
-    """The bytes that a whole run needs for its replay or rollout, the part of that in memory, and for its folder."""
+    """The bytes that a whole run needs.
+
+    Attributes:
+        replay: for its replay or rollout.
+        replay_in_memory: the part of that in memory.
+        optimizers: for gradients and Adam's moments, which come with the first update, if they are on the host.
+        disk: for its folder.
+    """
 
     replay: int
     replay_in_memory: int
+    optimizers: int
     disk: int
 
 
@@ -51,7 +62,7 @@ class Training:
         self.config, self._open = config, ExitStack()
         self.env = self._open.enter_context(make_env(config.task, config.env, noise=config.noise))
         self.env.reset(seed=0)
-        torch.manual_seed(config.seed)
+        seed_streams(config.seed)
         self.learner = build_learner(config, self.env)
         agent = self.learner.agent
         self.on_policy = agent if isinstance(agent, OnPolicyAgent) else None
@@ -71,17 +82,19 @@ class Training:
     def frames(self) -> int:
         return self.agent_steps * self.learner.action_repeat
 
+    @cached_property
     def footprint(self) -> Footprint:
         trained = [p for adam in self.learner.adams.values() for p in adam.param_groups[0]["params"]]
         weights = [*self.learner.parameters(), *self.learner.buffers(), *trained, *trained]
         # A checkpoint stands beside the last one while it is written.
         checkpoints = 2 * sum(tensor.nbytes for tensor in weights)
+        optimizers = 3 * sum(weight.nbytes for weight in trained if weight.is_cpu)
         if self.on_policy:
             rollout = 2 * self.steps_per_turn * math.prod(self.env.observation_space.shape or ())
-            return Footprint(rollout, rollout, checkpoints)
+            return Footprint(rollout, rollout, optimizers, checkpoints)
         transitions = min(self.config.replay.capacity, self.agent_steps)
         replay, on_disk = self._replay(1000).nbytes * transitions // 1000, self.config.replay.on_disk
-        return Footprint(replay, 0 if on_disk else replay, replay * (2 if on_disk else 1) + checkpoints)
+        return Footprint(replay, 0 if on_disk else replay, optimizers, replay * (2 if on_disk else 1) + checkpoints)
 
     def prepare(self, folder: RunFolder, tracker: Tracker | None = None, agent_steps: int | None = None) -> None:
         """Opens the environments, allocates the replay and restores the folder's checkpoint, if it has one."""
@@ -101,12 +114,15 @@ class Training:
             )
             self.experience = ReplayExperience(env, self.learner.agent, agent_steps, warmup.steps, replay, warmup.burst)
         self.metrics = Metrics(folder, self.learner, env.episodes, tracker)
-        self.checkpoints = Checkpoints(folder, self.learner, self.experience, self.metrics, config.checkpoint_minutes)
+        self.checkpoints = Checkpoints(
+            folder, self.learner, self.experience, self.metrics, config.checkpoint_minutes, config.checkpoint_frames
+        )
         if state:
             self.checkpoints.restore(state)
 
     def run(self, callbacks: Sequence[lightning.Callback] = ()) -> None:
         """Trains to the end of the budget. Only if `callbacks` has `self.checkpoints` does it save."""
+        self.metrics.rewind()
         if len(self.experience) == 0:
             return
         device = self.learner.device
@@ -131,7 +147,12 @@ class Training:
                 enable_progress_bar=False,
                 enable_model_summary=False,
             )
-            trainer.fit(self.learner, self.experience)
+            try:
+                trainer.fit(self.learner, self.experience)
+            except (RuntimeError, UserError):
+                # Weights that are not finite fail in the policy or the simulator, far from their cause.
+                self.learner.check_weights()
+                raise
         self.learner.to(device)
 
     def _copies(self) -> EnvBatch:

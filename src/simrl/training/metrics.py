@@ -40,12 +40,17 @@ class Metrics(lightning.Callback):
         self._rows, self._seconds = state_dict["rows"], state_dict["seconds"]
         self._returns = np.array(state_dict["returns"])
 
+    def rewind(self) -> None:
+        """Drops the rows written after the checkpoint, which are about to be written again."""
+        rows = read_rows(self.folder.metrics)[: self._rows]
+        write_rows(self.folder.metrics, self.columns, rows)
+        self._rows = len(rows)
+
     def on_train_start(self, *_: Any) -> None:
-        # Rows written after the checkpoint are about to be written again.
-        write_rows(self.folder.metrics, self.columns, read_rows(self.folder.metrics)[: self._rows])
         self._started = time.perf_counter()
 
     def on_train_batch_end(self, trainer: lightning.Trainer, _: Any, outputs: Any, turn: Turn, index: int) -> None:
+        self.learner.check_losses()
         ended = [] if turn.collected is None else self._ended_returns(turn.collected["next"])
         if ended or trainer.is_last_batch or isinstance(self.learner.agent, OnPolicyAgent):
             self._write(ended)
@@ -68,7 +73,7 @@ class Metrics(lightning.Callback):
         append_row(self.folder.metrics, self.columns, row)
         self._rows += 1
         if self.tracker:
-            self.tracker.log(row)
+            self.tracker.log("training", row)
 
 
 class ProgressBar(lightning.Callback):

@@ -11,8 +11,8 @@ from simrl.agents import OnPolicyAgent
 from simrl.augment import ImagePool
 from simrl.errors import UserError
 from simrl.nn.modes import evaluating
-from simrl.training.hardware import private_random
 from simrl.training.learner import Learner
+from simrl.training.randomness import private_random
 
 SAMPLES = 32
 

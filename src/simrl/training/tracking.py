@@ -1,6 +1,7 @@
 """Weights & Biases, used only when `wandb.project` is set."""
 
 import importlib.util
+import json
 import sys
 import uuid
 from collections.abc import Iterator, Mapping
@@ -10,15 +11,20 @@ from typing import Any
 
 from simrl.config import Config
 from simrl.errors import UserError
+from simrl.files import write_atomically
 
 
 class Tracker:
-    """Sends the config, metrics and clips to one W&B run, on the frame axis. Without a project it does nothing."""
+    """Sends the config, metrics and clips to one W&B run, on the frame axis. Without a project it does nothing.
 
-    def __init__(self, config: Config) -> None:
+    Args:
+        once: skip values for frames that they were sent for before, which a run repeats after a crash.
+    """
+
+    def __init__(self, config: Config, once: bool = True) -> None:
         if config.wandb.project and not importlib.util.find_spec("wandb"):
             raise UserError("wandb.project is set, but W&B is not installed. Run: pip install wandb")
-        self.config = config
+        self.config, self.once = config, once
         self._run: Any = None
 
     @contextmanager
@@ -31,7 +37,10 @@ class Tracker:
 
         id_file = folder / "wandb_id"
         if not id_file.exists():
-            id_file.write_text(uuid.uuid4().hex)
+            with write_atomically(id_file, "w") as file:
+                file.write(uuid.uuid4().hex)
+        self._sent_file = folder / "wandb_sent.json"
+        self._sent = json.loads(self._sent_file.read_text()) if self._sent_file.exists() else {}
         try:
             self._run = wandb.init(
                 project=settings.project,
@@ -51,10 +60,15 @@ class Tracker:
         finally:
             self._run.finish(exit_code=int(sys.exception() is not None))
 
-    def log(self, row: Mapping[str, Any]) -> None:
-        """Logs numbers, and clips given as paths."""
-        if self._run is not None:
-            import wandb
+    def log(self, kind: str, row: Mapping[str, Any]) -> None:
+        """Logs the numbers, and the clips given as paths, of one of a `kind` of rows that ascend in `frames`."""
+        if self._run is None or (self.once and row["frames"] <= self._sent.get(kind, -1)):
+            return
+        import wandb
 
-            clips = {key: wandb.Video(str(path), format="gif") for key, path in row.items() if isinstance(path, Path)}
-            self._run.log({**row, **clips})
+        if self.once:
+            with write_atomically(self._sent_file, "w") as file:
+                self._sent[kind] = row["frames"]
+                json.dump(self._sent, file)
+        clips = {key: wandb.Video(str(path), format="gif") for key, path in row.items() if isinstance(path, Path)}
+        self._run.log({**row, **clips})
