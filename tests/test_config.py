@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 import yaml
-from toys import LIGHT, METHODS
+from toys import LIGHT, OFF_POLICY, ON_POLICY
 
 from simrl.config import Config, load_config
 
@@ -32,12 +32,14 @@ def test_later_layers_win_and_flags_win_over_all(simrl):
 
 
 @pytest.mark.parametrize("overlay", ["cpu", "debug"])
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", [*OFF_POLICY, *ON_POLICY])
 def test_overlays_fit_every_method_and_a_printed_config_loads_as_itself(method, overlay):
     paper, small = (load_config(layers, {"task": LIGHT}) for layers in ([method], [method, overlay]))
     assert small.objectives.keys() == paper.objectives.keys() and small.bonuses.keys() == paper.bonuses.keys()
     assert (small.view or {}).get("size", small.env.render_size) == {"cpu": 48, "debug": 24}[overlay]
-    assert len(small.encoder["filters"]) == 3 and len(paper.encoder["filters"]) == 11
+    assert (len(small.encoder["filters"]), len(paper.encoder["filters"])) == (
+        (2, 3) if method in ON_POLICY else (3, 11)
+    )
     Path("printed.yaml").write_text(small.to_yaml())
     assert load_config(["printed.yaml"]) == small == Config.from_tree(yaml.safe_load(small.to_yaml()))
 
@@ -159,8 +161,17 @@ def test_a_mistaken_command_is_named(refusal, arguments, message):
     assert message in refusal(*arguments.split())
 
 
-@pytest.mark.parametrize("earlier", METHODS)
-def test_a_later_method_replaces_an_earlier_one(earlier):
-    settings = {"task": LIGHT, "run_dir": "run"}
-    for later in ("sac", "sim", "svea"):
+@pytest.mark.parametrize(
+    ("earlier", "task"), [*((name, LIGHT) for name in [*OFF_POLICY, *ON_POLICY]), ("db", "ALE/Pong"), ("db", "maze")]
+)
+def test_a_later_method_replaces_an_earlier_one(earlier, task):
+    settings = {"task": task, "run_dir": "run"}
+    for later in ("sac", "sim", "svea", "ppo"):
         assert load_config([earlier, later], settings) == load_config([later], settings)
+
+
+def test_a_layers_parts_for_a_task_yield_to_later_layers():
+    Path("first.yaml").write_text("extends: ppo\nseed: 1\nwhen_task: {ALE/B*: {seed: 2, frames: 8}, maze: {seed: 3}}")
+    Path("second.yaml").write_text("task: ale/breakout\nframes: 9")
+    config = load_config(["first.yaml", "second.yaml"])
+    assert (config.seed, config.frames, config.agent["envs"], config.warmup.steps) == (2, 9, 128, 10_000)

@@ -72,10 +72,10 @@ def test_the_checkers_of_gymnasium_and_torchrl_pass(mode):
 
 def test_workers_started_after_the_parent_has_rendered_still_render():
     make = partial(make_env, "cartpole-swingup", SMALL)
-    with make() as env, EnvPool(2, parallel=True) as pool:
+    with make() as env, EnvPool(2, workers=2) as pool:
         expected = [env.reset(seed=seed)[0] for seed in (4, 5)]
         pool.open(make)
-        assert np.array_equal(list(pool.reset([4, 5]).values()), expected) and np.std(expected) > 10
+        assert np.array_equal(pool.reset(np.arange(2), [4, 5]), expected) and np.std(expected) > 10
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="only software rendering survives a fork")

@@ -39,9 +39,9 @@ def test_parallel_episodes_equal_a_plain_loop_on_the_policys_mean(simrl):
 
 def test_a_shorter_evaluation_loses_no_episode(simrl):
     simrl("fit", "--config", "sac", *QUICK)
-    simrl("eval", "run", "--episodes", 11)
+    simrl("eval", "run", "--episodes", 11, "--trust", "toys")
     before = read_rows(RUN.evaluations)
-    simrl("eval", "run", "--episodes", 8)
+    simrl("eval", "run", "--episodes", 8, "--trust", "toys")
     assert read_rows(RUN.evaluations) == before and [row["episode"] for row in before] == list(map(str, range(11)))
 
 
@@ -70,7 +70,7 @@ def test_pad_adapts_a_fresh_copy_in_each_episode():
 
     def episode():
         player.start([7])
-        return [player.act({0: pixels})[0].item() for _ in range(4)]
+        return [player.act(np.arange(1), pixels[None])[0].item() for _ in range(4)]
 
     actions = episode()
     assert actions[0] == learner.agent.act(torch.from_numpy(pixels[None])).item() and len(set(actions)) == 4

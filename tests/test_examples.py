@@ -47,7 +47,7 @@ def test_own_components_train_resume_and_evaluate(simrl):
     assert float(read_rows(RunFolder("run").metrics)[-1]["loss/reward"]) > 0
     assert RunFolder("run").read_config()["objectives"]["barlow"]["augment"]["probability"] == 0.3
     # A new process, which has only the run folder to find the classes by.
-    subprocess.run([sys.executable, "-m", "simrl", "eval", "run", "--episodes", "2"], check=True)
+    subprocess.run([sys.executable, "-m", "simrl", "eval", "run", "--episodes", "2", "--trust", "my_parts"], check=True)
     assert read_rows(RunFolder("run").evaluations)[-1]["episode"] == "1"
 
 

@@ -2,37 +2,19 @@
 
 import json
 import shutil
-import signal
-import subprocess
-import sys
-import time
 from pathlib import Path
 
 import pytest
-import torch
 from PIL import Image
-from toys import DISCRETE_LIGHT, LIGHT, METHODS, QUICK
+from toys import DISCRETE_LIGHT, LIGHT, OFF_POLICY, QUICK, assert_same_run, columns
 
-from simrl.evaluation.players import Player
 from simrl.runs import RunFolder, read_rows
-from simrl.training.learner import Learner
 
 RUN = RunFolder("run")
 CARTPOLE = ("--config", "debug", "--task", "cartpole-swingup")
 
 
-def columns(path, *names):
-    return [tuple(row[name] for name in names) for row in read_rows(path)]
-
-
-def assert_same_run(first, second):
-    states = [RunFolder(run).read_checkpoint()["state_dict"] for run in (first, second)]
-    torch.testing.assert_close(*states, rtol=0, atol=0)
-    episodes = [columns(RunFolder(run).metrics, "frames", "updates", "episode_return") for run in (first, second)]
-    assert [row for row in episodes[0] if row[2]] == [row for row in episodes[1] if row[2]] != []
-
-
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", OFF_POLICY)
 def test_every_preset_trains_on_dm_control(simrl, method):
     simrl("fit", "--config", method, *CARTPOLE, "--frames", 240, "--run_dir", "run")
     (row,) = read_rows(RUN.metrics)
@@ -42,7 +24,7 @@ def test_every_preset_trains_on_dm_control(simrl, method):
     assert columns(RUN.evaluations, "frames", "mode", "episode") == [("240", mode, "0") for mode in modes]
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", OFF_POLICY)
 def test_every_preset_trains_with_discrete_actions(simrl, method):
     simrl("fit", "--config", method, *QUICK, "--task", DISCRETE_LIGHT)
     assert columns(RUN.metrics, "updates") == [("0",), ("1",), ("30",), ("40",)]
@@ -62,7 +44,7 @@ def test_a_finished_run_leaves_its_files_and_is_not_trained_again(simrl):
     assert written == {path: path.stat().st_mtime_ns for path in RUN.path.rglob("*")}
     # Scoring needs neither the images nor the folder's old place.
     shutil.rmtree("my images")
-    assert "train" in simrl("eval", RUN.path.rename("moved"), "--episodes", 2)
+    assert "train" in simrl("eval", RUN.path.rename("moved"), "--episodes", 2, "--trust", "toys")
 
 
 def test_the_overlays_come_from_the_folder(simrl):
@@ -105,16 +87,6 @@ def test_evaluating_in_other_colours_leaves_the_training_scene_alone(simrl):
     assert_same_run("run", "evaluated")
 
 
-def test_an_interrupted_evaluation_is_played_again(simrl, monkeypatch):
-    command = ("fit", "--config", "sac", *QUICK, "--eval.every=25", "--eval.episodes=3")
-    with monkeypatch.context() as patch, pytest.raises(SystemExit, match="130"):
-        patch.setattr(Player, "act", lambda *_: signal.raise_signal(signal.SIGINT))
-        simrl(*command)
-    assert RUN.read_checkpoint()["progress"]["frames"] == 25 and not RUN.evaluations.exists()
-    simrl(*command)
-    assert columns(RUN.evaluations, "frames") == [("25",)] * 3 + [("40",)] * 3
-
-
 def test_a_run_follows_its_image_folder_but_takes_no_other(simrl, refusal):
     for name in ("first", "second"):
         Path(name).mkdir()
@@ -123,64 +95,6 @@ def test_a_run_follows_its_image_folder_but_takes_no_other(simrl, refusal):
     assert "Nothing will be learned" in simrl(*command, "first", "--frames", 10)
     assert "overlay_images was" in refusal(*command, "second")
     assert "Continuing" in simrl(*command, Path("first").rename("moved"))
-
-
-def test_a_run_extended_twice_in_mid_episode_equals_an_unbroken_one(simrl):
-    command = ("fit", "--config", "sim", *CARTPOLE, "--replay.capacity=70", "--agent.n_step=3", "--device", "cpu")
-    simrl(*command, "--frames", 1600, "--run_dir", "whole")
-    for steps in (80, 140, 200):
-        simrl(*command, "--frames", 8 * steps, "--run_dir", "run", f"--replay.on_disk={steps == 140}")
-    assert_same_run("whole", "run")
-
-
-def test_a_crash_continues_from_the_last_checkpoint_with_each_row_once(simrl, monkeypatch):
-    command = ("fit", "--config", "sim", *QUICK, "--device", "cpu")
-    simrl(*command, "--frames", 70, "--run_dir", "whole")
-    simrl(*command, "--frames", 35)
-    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        update = Learner.update
-        patch.setattr(Learner, "update", lambda self, sample: (1 / (55 - self.progress.updates), update(self, sample)))
-        simrl(*command, "--frames", 70)
-    assert "Continuing from frame 35" in simrl(*command, "--frames", 70)
-    assert_same_run("whole", "run")
-
-
-def test_sigterm_saves_and_a_second_process_is_refused(simrl, refusal):
-    command = ["fit", "--config", "sac", *map(str, QUICK), "--frames", "1M", "--replay.capacity=1000"]
-    with subprocess.Popen([sys.executable, "-m", "simrl", *command], stderr=subprocess.PIPE, text=True) as process:
-        try:
-            while len(read_rows(RUN.metrics)) < 3:
-                assert process.poll() is None
-                time.sleep(0.1)
-            assert "Another process" in refusal(*command)
-        finally:
-            process.send_signal(signal.SIGTERM)
-        errors = process.stderr.read()
-    frames = RUN.read_checkpoint()["progress"]["frames"]
-    assert process.returncode == 143 and f"saved at frame {frames:,}" in errors and "Traceback" not in errors
-    simrl(*command, "--frames", frames + 20)
-    assert RUN.read_checkpoint()["progress"]["updates"] == frames + 20
-
-
-def test_other_settings_other_files_and_damage_are_refused(simrl, refusal):
-    simrl("fit", "--config", "sac", *QUICK)
-    assert f"task was {LIGHT}, now {DISCRETE_LIGHT}" in refusal(
-        "fit", "--config", "sac", *QUICK, "--task", DISCRETE_LIGHT
-    )
-    RUN.checkpoint.write_bytes(RUN.checkpoint.read_bytes()[:1000])
-    for command in (("eval", "run"), ("fit", "--config", "sac", *QUICK, "--frames", 50)):
-        assert "last.ckpt is missing or damaged" in refusal(*command)
-    RUN.checkpoint.unlink()
-    assert "cannot be extended" in refusal("fit", "--config", "sac", *QUICK, "--frames", 50)
-    RUN.config.unlink()
-    assert "holds metrics.csv" in refusal("fit", "--config", "sac", *QUICK)
-    assert len(read_rows(RUN.metrics)) == 4
-
-
-def test_divergence_stops_the_run_and_saves_nothing(capsys, simrl):
-    with pytest.raises(SystemExit):
-        simrl("fit", "--config", "sac", *QUICK, "--env.options={reward_scale: 1e30}")
-    assert "Not finite by frame 20: loss/critic" in capsys.readouterr().err and not RUN.checkpoint.exists()
 
 
 def test_a_slurm_rank_is_an_independent_run(simrl, monkeypatch):
@@ -198,7 +112,7 @@ def test_wandb_gets_the_config_metrics_and_clips_only_when_asked(simrl):
     for word in (b"redundancy_weight", b"episode_return", b"bonus/progress", b"eval/train"):
         assert word in log.read_bytes()
     assert len(list(log.parent.glob("files/media/videos/**/*.gif"))) == 1
-    simrl("eval", "run", "--episodes", 1)
+    simrl("eval", "run", "--episodes", 1, "--trust", "toys")
     assert len(list(RUN.path.glob("wandb/offline-run-*"))) == 1
 
 

@@ -6,13 +6,13 @@ import sys
 from pathlib import Path
 
 import pytest
-from toys import METHODS
+from toys import OFF_POLICY, ON_POLICY
 
 import simrl
 
 SOURCE = Path(simrl.__file__).parent
 LAYERS = [
-    ["errors", "bounds", "files", "runs"],
+    ["errors", "bounds", "files", "yaml_files", "migrations", "runs"],
     ["functional"],
     ["nn", "augment"],
     ["agents", "objectives", "bonuses"],
@@ -54,7 +54,15 @@ def test_the_learner_names_no_method():
     words = {
         str(getattr(node, field, "")).lower() for node in ast.walk(tree) for field in ("id", "attr", "name", "value")
     }
-    assert "agent" in words and not words & {*METHODS, "barlow", "barlowtwins", "learningprogress", "critic", "actor"}
+    assert "agent" in words and not words & {
+        *OFF_POLICY,
+        *ON_POLICY,
+        "barlow",
+        "barlowtwins",
+        "learningprogress",
+        "critic",
+        "actor",
+    }
 
 
 @pytest.mark.parametrize(

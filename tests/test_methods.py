@@ -11,7 +11,7 @@ from tensordict.nn import TensorDictModule
 from torch.utils._python_dispatch import TorchDispatchMode
 from torchrl.modules import ProbabilisticActor, TanhNormal
 from torchrl.objectives import SACLoss
-from toys import DISCRETE_LIGHT, LIGHT, METHODS, debug_learner, jiggle, random_batch, sampler
+from toys import DISCRETE_LIGHT, LIGHT, METHODS, OFF_POLICY, ON_POLICY, debug_learner, jiggle, random_batch, sampler
 
 from simrl.config import load_config, preset_names
 from simrl.envs.settings import make_env
@@ -25,7 +25,7 @@ def jiggled(method, overrides=None, **options):
 
 
 def test_the_tests_know_every_preset():
-    assert set(preset_names()) == {*METHODS, "cpu", "debug"}
+    assert set(preset_names()) == {*OFF_POLICY, *ON_POLICY, "cpu", "debug"}
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -239,7 +239,7 @@ def test_svea_shifts_both_observations_and_keeps_its_strong_view_from_targets():
         assert torch.equal(seen, expected.float())
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", OFF_POLICY)
 def test_an_update_reads_no_value_on_the_host(method):
     class Reads(TorchDispatchMode):
         def __torch_dispatch__(self, function, types, arguments=(), keywords=None):
@@ -250,14 +250,14 @@ def test_an_update_reads_no_value_on_the_host(method):
     learner, config = debug_learner(method)
     batch, reads = random_batch(learner, config), []
     with Reads():
-        learner.update(lambda size, n_step: batch)
+        learner.update(lambda *_: batch)
         assert reads == []
         learner.recent_metrics()
     assert reads
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", OFF_POLICY)
 def test_updates_on_cuda(method):
     learner, config = debug_learner(method, {"device": "cuda", "precision": "auto"})
     for _ in range(3):
@@ -265,7 +265,7 @@ def test_updates_on_cuda(method):
     assert learner.device.type == "cuda" and learner.recent_metrics()["loss/critic"] > 0
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", OFF_POLICY)
 def test_the_cpu_overlay_fits_every_method(method):
     config = load_config([method, "cpu"], {"task": LIGHT, "device": "cpu"})
     learner = build_learner(config, make_env(config.task, config.env))

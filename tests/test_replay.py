@@ -134,3 +134,11 @@ def test_misuse_is_named():
         replay.sample(1)
     with pytest.raises(ValueError, match="from 1 environment"):
         replay.extend(collect([5], 2, envs=2))
+
+
+def test_the_first_step_of_a_longer_sample():
+    seen, replay = collect([7], 20)[0], FrameReplay(100, (9, 2, 2), 2)
+    replay.extend(seen)
+    batch = replay.sample(50, n_step=3, first_step=True)
+    origins = seen[(batch["next", "reward"][:, :1] == seen["next", "reward"].T).int().argmax(1)]
+    assert (batch["first_step"] == origins.select("pixels", "action", ("next", "pixels"))).all()

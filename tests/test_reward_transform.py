@@ -3,10 +3,14 @@ import torch
 from tensordict import TensorDict
 from torch import nn
 from torchrl.data import LazyTensorStorage, ReplayBuffer
+from torchrl.envs import TransformedEnv, check_env_specs
 from toys import jiggle
 
 from simrl.augment import RandomConvolution
 from simrl.bonuses import Bonus, LearningProgress
+from simrl.envs.pixel_env import PixelEnv
+from simrl.envs.settings import make_env, make_envs
+from simrl.errors import UserError
 from simrl.objectives import BarlowTwins
 from simrl.transforms import IntrinsicReward
 
@@ -65,3 +69,53 @@ def test_progress_works_in_and_out_of_autocast(objective):
     with torch.autocast("cpu", torch.bfloat16):
         assert bonus(batch) == 0
     assert bonus(batch).abs() < 0.05 and bonus(batch) == 0
+
+
+class Given(Bonus):
+    def forward(self, batch):
+        return batch["given"]
+
+
+def given(values, reward=1.0):
+    values = torch.tensor(values)
+    return TensorDict({"given": values, "next": {"reward": torch.full((*values.shape, 1), reward)}}, values.shape)
+
+
+def test_normalising_discounts_along_time_in_each_environment():
+    transform = IntrinsicReward({"b": Given(weight=3, normalize=True, discount=0.5)}, extrinsic=0)
+    first = transform.along(given([[4.0, 0, 0], [0, 0, 8]]))
+    sums = [4.0, 2, 1, 0, 0, 8]
+    torch.testing.assert_close(
+        first["next", "reward"][..., 0], 3 * first["given"] / torch.tensor(sums).std(correction=0)
+    )
+    second = transform.along(given([[1.0], [0]]))
+    assert second["added", "b"][0].item() == pytest.approx(3 / torch.tensor([*sums, 1.5, 4]).std(correction=0).item())
+    assert torch.equal(second["bonus", "b"], second["given"])
+
+
+def test_a_replays_batches_are_normalised_by_their_root_mean_square():
+    transform = IntrinsicReward({"b": Given(normalize=True)}, extrinsic=2, clip=0.5)
+    assert transform(given([0.0, 0], reward=-7))["next", "reward"].tolist() == [[-1], [-1]]
+    assert transform(given([6.0, 8], reward=7))["next", "reward"][:, 0].tolist() == pytest.approx(
+        [1 + 6 / 5, 1 + 8 / 5]
+    )
+
+
+def test_centring_takes_away_the_rollouts_mean():
+    result = IntrinsicReward({"b": Given(centre=True)}).along(given([[1.0, 2], [3, 6]]))
+    assert result["next", "reward"][..., 0].tolist() == [[-1, 0], [1, 4]]
+
+
+@pytest.mark.parametrize("copies", [None, 3])
+def test_it_works_on_a_transformed_env(copies, objective):
+    def base():
+        return PixelEnv(make_env("maze"), 0, copies and make_envs("maze", copies))
+
+    env = TransformedEnv(base(), IntrinsicReward({"bright": Brightness(0.5), "scaled": Brightness(0, normalize=True)}))
+    check_env_specs(env)
+    steps = env.rollout(5)
+    brightness = steps["pixels"].float().mean((-3, -2, -1))
+    torch.testing.assert_close(steps["next", "bonus", "bright"], brightness)
+    torch.testing.assert_close(steps["next", "reward"][..., 0], 0.5 * brightness)
+    with pytest.raises(UserError, match="whole batches"):
+        TransformedEnv(base(), IntrinsicReward({"progress": LearningProgress(objective)})).rollout(1)

@@ -89,7 +89,7 @@ def test_updates_match_a_float64_reading_of_algorithm_1():
         batches = [random_batch(learner, config) for _ in range(2)]
         queue = iter(batches)
         with Noise() as noise:
-            learner.update(lambda size, n_step, queue=queue: next(queue))
+            learner.update(lambda *_, queue=queue: next(queue))
         # The reward passes the RL crop through the view again, which must leave it alone.
         assert torch.equal(crops.pop(2), crops[0].float())
         literal.update(step, batches[0], crops, images, noise.draws)

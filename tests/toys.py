@@ -1,16 +1,23 @@
 """Small environments and builders that the tests share."""
 
+import random
+
 import gymnasium
 import numpy as np
+import pytest
 import torch
 from gymnasium.spaces import Box, Discrete
 from tensordict import TensorDict
 
 from simrl.config import load_config
 from simrl.envs.settings import make_env
+from simrl.runs import RunFolder, read_rows
 from simrl.training.assembly import build_learner
 
 METHODS = ["sac", "rad", "drq", "curl", "pad", "soda", "svea", "svea-overlay", "sada", "simgrl", "sim", "sim-no-reward"]
+EXPLORERS = ["db", "icm", "rnd", "disagreement", "cb"]
+ON_POLICY = ["ppo", *EXPLORERS]
+OFF_POLICY = [*METHODS, "sac-db", "sim-db"]
 
 
 class Light(gymnasium.Env):
@@ -62,6 +69,14 @@ class Numbered(gymnasium.Env):
         return np.full((2, 2, 3), (self.number % 256, self.number // 256, 7), np.uint8)
 
 
+class Unruly(torch.nn.Module):
+    """A view that draws from NumPy's and Python's global streams."""
+
+    def forward(self, pixels):
+        return pixels.roll((np.random.randint(9), random.randrange(9)), (2, 3))
+
+
+gymnasium.register("Numbered-v0", Numbered, kwargs={"lengths": [3]})
 gymnasium.register("Light-v0", Light)
 gymnasium.register("DiscreteLight-v0", Light, kwargs={"discrete": True})
 LIGHT, DISCRETE_LIGHT = "gym:toys:Light-v0", "gym:toys:DiscreteLight-v0"
@@ -85,7 +100,7 @@ def random_batch(learner, config, size=8, n_step=1):
 
 
 def sampler(learner, config):
-    return lambda size, n_step: random_batch(learner, config, size, n_step)
+    return lambda size, n_step, first_step: random_batch(learner, config, size, n_step)
 
 
 @torch.no_grad()
@@ -93,3 +108,22 @@ def jiggle(module, scale=0.02):
     """Moves every weight, so that no zero of the initialisation, and no equal target, hides a mistake."""
     for parameter in module.parameters():
         parameter.add_(scale * torch.randn_like(parameter))
+
+
+def columns(path, *names):
+    return [tuple(row[name] for name in names) for row in read_rows(path)]
+
+
+def assert_same_run(first, second, tolerance=0):
+    states = [RunFolder(run).read_checkpoint()["state_dict"] for run in (first, second)]
+    torch.testing.assert_close(*states, rtol=tolerance, atol=tolerance)
+    ours, theirs = (
+        [
+            float(cell)
+            for row in columns(RunFolder(run).metrics, "frames", "updates", "episode_return")
+            if row[2]
+            for cell in row
+        ]
+        for run in (first, second)
+    )
+    assert ours and ours == pytest.approx(theirs, rel=tolerance, abs=0)

@@ -16,7 +16,8 @@ class IntrinsicReward(Transform):
     """R = w Rᵉ + Σₖ μₖ Rⁱₖ: equation 3 of the SIM paper, for any number of bonuses.
 
     Call it on a batch, or append it to a TorchRL `ReplayBuffer` or `TransformedEnv`. The result has a new
-    `("next", "reward")`, and each Rⁱₖ as (B,) under `("bonus", name)`, which an environment puts under `next` too.
+    `("next", "reward")`. Each bonus is under `("bonus", name)` as it was scored, and under `("added", name)` after
+    normalising and weighting. An environment gives only the first, under `next`.
     The batch given, and so the stored rewards, stay as they were.
 
     Args:
@@ -36,20 +37,15 @@ class IntrinsicReward(Transform):
         if tensordict.numel() < 2:
             return tensordict
         flat = tensordict if tensordict.ndim == 1 else tensordict.reshape(-1)
-        values = {}
-        for name, bonus in self._bonuses.items():
-            value = bonus(flat).float().expand(len(flat))
-            values[name] = value if bonus.reward_scale is None else bonus.reward_scale(value)
+        values = {name: bonus(flat).expand(len(flat)) for name, bonus in self._bonuses.items()}
         return self._rewarded(tensordict, values)
 
     @torch.no_grad()
     def along(self, rollout: TensorDictBase) -> TensorDictBase:
         """The same for (envs, T) consecutive steps, which follow those of the last call."""
-        flat, values = rollout.reshape(-1), {}
-        for name, bonus in self._bonuses.items():
-            value = bonus.along(flat).float().expand(len(flat)).reshape(rollout.shape)
-            values[name] = value if bonus.reward_scale is None else bonus.reward_scale.along(value)
-        return self._rewarded(rollout, values)
+        flat = rollout.reshape(-1)
+        values = {name: bonus.along(flat).expand(len(flat)) for name, bonus in self._bonuses.items()}
+        return self._rewarded(rollout, {name: value.reshape(rollout.shape) for name, value in values.items()})
 
     def transform_observation_spec(self, observation_spec: Composite) -> Composite:
         if whole_batch := [name for name, bonus in self._bonuses.items() if not bonus.per_transition]:
@@ -77,9 +73,9 @@ class IntrinsicReward(Transform):
     def _rewarded(self, batch: TensorDictBase, values: Mapping[str, Tensor]) -> TensorDictBase:
         batch, reward = batch.copy(), batch["next", "reward"]
         reward = self.extrinsic * (reward if self.clip is None else reward.clamp(-self.clip, self.clip))
-        for name, value in values.items():
-            value = batch["bonus", name] = value.to(reward).reshape(batch.shape)
-            reward = reward + self._bonuses[name].weight * value.reshape(
-                value.shape + (1,) * (reward.ndim - value.ndim)
-            )
+        for name, bonus in self._bonuses.items():
+            value = values[name].to(reward)
+            added = bonus.weight * bonus.scaled(value).reshape(batch.shape)
+            batch["bonus", name], batch["added", name] = value.reshape(batch.shape), added
+            reward = reward + added.reshape(added.shape + (1,) * (reward.ndim - added.ndim))
         return batch.set(("next", "reward"), reward)

@@ -17,6 +17,8 @@ class Bonus(nn.Module):
         normalize: first divide it by a `RewardScale`: along consecutive steps, the running deviation of its
             discounted sum; on a replay's batches, which have no time, its running root mean square.
         discount: γ of that sum.
+        centre: before that, subtract each rollout's mean. Where returns ignore episode ends this changes no
+            preference, and the value has only the differences to learn, which may be a hundredth of the mean.
 
     Attributes:
         per_transition: whether a transition can be scored alone, as on an environment.
@@ -24,11 +26,20 @@ class Bonus(nn.Module):
 
     per_transition = True
 
-    def __init__(self, weight: float = 1.0, normalize: bool = False, discount: float = 0.99) -> None:
+    def __init__(
+        self, weight: float = 1.0, normalize: bool = False, discount: float = 0.99, centre: bool = False
+    ) -> None:
         super().__init__()
-        self.weight = weight
+        self.weight, self.centre = weight, centre
         self.reward_scale = RewardScale(discount) if normalize else None
 
     def along(self, steps: TensorDictBase) -> Tensor:
         """(N,) values, or one, for all N steps of a rollout, which may be too many for one pass."""
         return torch.cat([self(part).expand(len(part)) for part in steps.split(SCORED_AT_ONCE)])
+
+    def scaled(self, values: Tensor) -> Tensor:
+        """A replay's (B,) values or a rollout's (envs, T), as they enter the reward before `weight`."""
+        if values.ndim == 1:
+            return values if self.reward_scale is None else self.reward_scale(values)
+        values = values - values.mean() if self.centre else values
+        return values if self.reward_scale is None else self.reward_scale.along(values)

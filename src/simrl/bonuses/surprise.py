@@ -18,8 +18,6 @@ class Surprise(Bonus):
 
     Args:
         objective: any objective with a `surprise`. Its owner saves, moves and trains it.
-        centre: subtract each rollout's mean first. Where returns ignore episode ends this changes no preference, and
-            the value is left only the differences to learn, which may be a hundredth of the mean.
     """
 
     objective: ExplorationObjective
@@ -32,17 +30,12 @@ class Surprise(Bonus):
         discount: Fraction = 0.99,
         centre: bool = False,
     ) -> None:
-        super().__init__(weight, normalize, discount)
+        super().__init__(weight, normalize, discount, centre)
         if not hasattr(objective, "surprise"):
             raise UserError(f"{type(objective).__name__} has no `surprise` method, so it cannot give this bonus.")
-        self.centre = centre
         object.__setattr__(self, "objective", objective)
 
     @torch.no_grad()
     def forward(self, batch: TensorDictBase) -> Tensor:
         with evaluating(self.objective):
             return self.objective.surprise(batch.get("first_step", batch))
-
-    def along(self, steps: TensorDictBase) -> Tensor:
-        values = super().along(steps)
-        return values - values.mean() if self.centre else values

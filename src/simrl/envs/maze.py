@@ -11,8 +11,9 @@ from simrl.envs.batch import EnvBatch, Outcome
 from simrl.envs.maze_layout import MOVES, VIEW, Layout
 from simrl.envs.noise import FrameNoise
 
-# Rooms along a side, and the steps of an episode.
-MAZES = {"maze": (6, 250), "maze-small": (2, 100)}
+# The rooms along a side, and the layout's seed.
+MAZES = {"maze": (6, 0), "maze-small": (2, 3)}
+EPISODE_STEPS = 250
 AGENT_COLOUR = (255, 255, 255)
 
 
@@ -32,8 +33,7 @@ class Mazes(EnvBatch):
     def __init__(
         self, task: str = "maze", count: int = 1, size: int = 21, frame_stack: int = 1, noise: FrameNoise | None = None
     ) -> None:
-        rooms, self.episode_steps = MAZES[task]
-        self.layout, self.noise = Layout(rooms), noise
+        self.layout, self.noise = Layout(*MAZES[task]), noise
         self.visits = np.zeros(self.layout.moves.shape, np.int64)
         self.cells, self._steps = np.zeros(count, np.int64), np.zeros(count, np.int64)
         self._tile_of_pixel = np.arange(size) * VIEW // size
@@ -57,7 +57,7 @@ class Mazes(EnvBatch):
         self._steps[slots] += 1
         stacks = self._stacks[slots] = np.concatenate([self._stacks[slots, 3:], self._frames(slots)], 1)
         arrived = self.cells[slots] == self.layout.goal
-        return Outcome(stacks, arrived.astype(float), arrived, ~arrived & (self._steps[slots] >= self.episode_steps))
+        return Outcome(stacks, arrived.astype(float), arrived, ~arrived & (self._steps[slots] >= EPISODE_STEPS))
 
     def _frames(self, slots: np.ndarray) -> np.ndarray:
         rooms, (rows, columns) = (

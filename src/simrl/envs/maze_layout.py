@@ -24,9 +24,9 @@ class Layout:
         pictures: (rooms², 3, 7, 7) uint8, each room with its walls. The floors differ, and the noisy room's is black.
     """
 
-    def __init__(self, rooms: int) -> None:
+    def __init__(self, rooms: int, seed: int = 0) -> None:
         # Python promises that `random()` never changes its sequence. NumPy's generators make no such promise.
-        draw = random.Random(0).random
+        draw = random.Random(seed).random
         places = list(product(range(rooms), repeat=2))
         doors, depth = _grow_tree(places, [draw() for _ in range(len(places) * len(MOVES))])
         cells = list(product(range(len(places)), range(1, ROOM + 1), range(1, ROOM + 1)))

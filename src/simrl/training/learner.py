@@ -135,7 +135,7 @@ class Learner(lightning.LightningModule):
 
     @property
     def metric_names(self) -> list[str]:
-        bonuses = [f"bonus/{name}" for name in self.intrinsic_reward.bonuses]
+        bonuses = [f"{kind}/{name}" for name in self.intrinsic_reward.bonuses for kind in ("bonus", "added")]
         return [*(f"loss/{name}" for name in self.adams), *bonuses, *self.agent.diagnostics()]
 
     def recent_metrics(self) -> dict[str, float]:
@@ -184,6 +184,7 @@ class Learner(lightning.LightningModule):
     def _note_bonuses(self, batch: TensorDictBase) -> None:
         for name in self.intrinsic_reward.bonuses:
             self._recent.add(f"bonus/{name}", batch["bonus", name].mean())
+            self._recent.add(f"added/{name}", batch["added", name].abs().mean())
 
     def _alternate(self, batch: TensorDictBase, fresh_batch: Callable[[int], TensorDictBase]) -> list[Objective]:
         """Descends on the agent's losses, then on the objectives that are due, which it gives."""
