@@ -255,14 +255,14 @@ def test_every_format_has_a_stored_run_and_a_later_one_is_refused(refusal):
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ("sac --env.options={reward_scale:\t1e30}", "Not finite by frame 20: loss/critic."),
+        ("sac --env.options.reward_scale=1e30", "Not finite by frame 20: loss/critic."),
         ("db --objectives.db.lr=1e30", "Not finite by frame 40: loss/db."),
-        ("sac --env.options={reward_scale:\t.nan}", "The environment's reward is not finite: nan, at step 1 "),
-        ("ppo --env.options={reward_scale:\t1e300}", "The environment's reward is not finite"),
+        ("sac --env.options.reward_scale=nan", "The environment's reward is not finite: nan, at step 1 "),
+        ("ppo --env.options.reward_scale=1e300", "The environment's reward is not finite"),
     ],
 )
 def test_what_is_not_finite_is_named_and_not_saved(refusal, settings, message):
-    method, *settings = settings.split(" ")
+    method, *settings = settings.split()
     assert message in refusal("fit", "--config", method, *QUICK, *settings) and not RUN.checkpoint.exists()
 
 

@@ -26,7 +26,7 @@ class Light(gymnasium.Env):
     def __init__(self, discrete=False, reward_scale=1.0):
         self.observation_space = Box(0, 255, (16, 16, 3), np.uint8)
         self.action_space = Discrete(2, start=5) if discrete else Box(10, 30, (1,))
-        self.discrete_actions, self.reward_scale = discrete, reward_scale
+        self.discrete_actions, self.reward_scale = discrete, float(reward_scale)
 
     def reset(self, *, seed=None, options=None):
         super().reset(seed=seed)

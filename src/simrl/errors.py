@@ -13,6 +13,10 @@ class UserError(ValueError):
     """A mistake in the input or the set-up. The command line prints it without a traceback."""
 
 
+class Diverged(UserError):
+    """A loss, a bonus or a weight is not finite."""
+
+
 class Interrupted(BaseException):
     """A signal stopped a run, after a checkpoint. Like `KeyboardInterrupt`, it passes `except Exception`."""
 

@@ -32,10 +32,18 @@ class ResidualNetwork(nn.Module):
 
     def __init__(self, inputs: int, width: int, blocks: int, outputs: int | None = None, joined: int = 0) -> None:
         super().__init__()
+        self.joined = joined
         self.first = glorot(nn.Linear(inputs + joined, width))
         self.inner = nn.ModuleList(glorot(nn.Linear(width + joined, width)) for _ in range(blocks))
         self.outer = nn.ModuleList(glorot(nn.Linear(width + joined, width)) for _ in range(blocks))
         self.last = None if outputs is None else glorot(nn.Linear(width + joined, outputs))
+
+    @torch.no_grad()
+    def mute_joined(self) -> None:
+        """Zeroes the weights of the joined input, so that it has only the effect that is learned."""
+        for layer in self.modules():
+            if isinstance(layer, nn.Linear):
+                layer.weight[:, layer.in_features - self.joined :] = 0
 
     def forward(self, input: Tensor, joined: Tensor | None = None) -> Tensor:
         def through(layer: nn.Module, values: Tensor) -> Tensor:

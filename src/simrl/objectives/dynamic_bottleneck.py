@@ -38,6 +38,8 @@ class DynamicBottleneck(ExplorationObjective):
         bonus: `sqrt_kl` as in the slides, or `kl` as in the authors' code.
         initial_std: see `Bottleneck`.
         project_sample: see `Bottleneck`.
+        mute_action: the action's weights start at 0. Random ones pay some actions more than others in every state,
+            which a short run's policy learns before anything else.
     """
 
     def __init__(
@@ -56,6 +58,7 @@ class DynamicBottleneck(ExplorationObjective):
         bonus: Literal["sqrt_kl", "kl"] = "sqrt_kl",
         initial_std: Annotated[float, Gt(0.1), Le(100)] = INITIAL_STD,
         project_sample: bool = False,
+        mute_action: bool = False,
         lr: NonNegative = 1e-4,
         every: Count = 1,
         batch_size: Count = 128,
@@ -65,6 +68,8 @@ class DynamicBottleneck(ExplorationObjective):
             encoder, features = nn.Sequential(encoder, glorot(nn.Linear(features, most_features))), most_features
         self.encoder, self.momentum_encoder = encoder, frozen_copy(encoder)
         self.bottleneck = Bottleneck(features, actions.size, latent, hidden, initial_std, project_sample)
+        if mute_action:
+            self.bottleneck.posterior.network.mute_joined()
         self.kl_weight, self.prediction_weight, self.nce_weight = kl_weight, prediction_weight, nce_weight
         self.momentum, self.bonus = momentum, bonus
 

@@ -43,10 +43,11 @@ when_task:
     when:
       simrl.agents.PPO: {envs: 32, also: {frames: 10M, env: {render_size: 64}, warmup: {steps: 10k}}}
       simrl.bonuses.Surprise: {centre: true}
+      simrl.objectives.DynamicBottleneck: {mute_action: true, lr: 1e-4, every: 2}
       # Stacks share three frames with their successors, noise included. A short run cannot learn to look past that.
       objectives.db.encoder: {newest_of: "${env.frame_stack}"}
   maze*:
     when:
-      simrl.agents.PPO: {envs: 32, rollout_steps: 32, also: {env: {render_size: 14}, warmup: {steps: 4k}}}
+      simrl.agents.PPO: {envs: 32, rollout_steps: 32, entropy_weight: 0.1, also: {env: {render_size: 14}, warmup: {steps: 4k}}}
       simrl.nn.NatureEncoder: {kernels: [2, 3], strides: [2, 2], width: 64}
       simrl.bonuses.Surprise: {centre: true}

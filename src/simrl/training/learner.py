@@ -13,7 +13,7 @@ from simrl.agents import Agent, OnPolicyAgent, Trainable
 from simrl.augment.geometric import centre_crop
 from simrl.bonuses import Surprise
 from simrl.data.rollout import take_steps
-from simrl.errors import LAST_CHECKPOINT, UserError
+from simrl.errors import LAST_CHECKPOINT, Diverged
 from simrl.nn import Whitening
 from simrl.nn.modes import evaluating
 from simrl.objectives import Objective
@@ -144,7 +144,7 @@ class Learner(lightning.LightningModule):
         return self._recent.take_means() | {name: float(value) for name, value in self.agent.diagnostics().items()}
 
     def check_losses(self) -> None:
-        """Raises `UserError` if a loss or bonus since the last call is not finite."""
+        """Raises `Diverged` if a loss or bonus since the last call is not finite."""
         self._stop_for(self._recent.first_not_finite())
 
     def check_weights(self) -> None:
@@ -170,7 +170,7 @@ class Learner(lightning.LightningModule):
 
     def _stop_for(self, not_finite: str | None) -> None:
         if not_finite:
-            raise UserError(
+            raise Diverged(
                 f"Not finite by frame {self.progress.frames}: {not_finite}. {LAST_CHECKPOINT} "
                 "Check the scale of the rewards, or start a new run with a lower learning rate."
             )

@@ -21,7 +21,7 @@ from simrl.envs.atari import ATARI_PREFIX
 from simrl.envs.batch import EnvBatch
 from simrl.envs.pixel_env import PixelEnv
 from simrl.envs.settings import GYM_PREFIX, make_env, make_envs
-from simrl.errors import UserError
+from simrl.errors import Diverged, UserError
 from simrl.runs import RunFolder
 from simrl.training.assembly import build_learner
 from simrl.training.checkpoints import Checkpoints
@@ -149,6 +149,8 @@ class Training:
             )
             try:
                 trainer.fit(self.learner, self.experience)
+            except Diverged:
+                raise
             except (RuntimeError, UserError):
                 # Weights that are not finite fail in the policy or the simulator, far from their cause.
                 self.learner.check_weights()
