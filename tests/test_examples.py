@@ -53,7 +53,7 @@ def test_own_components_train_resume_and_evaluate(simrl):
 
 @pytest.mark.parametrize("path", sorted((ROOT / "configs").glob("*.yaml")), ids=lambda path: path.name)
 def test_configs_load(path):
-    assert load_config([path]).agent["class_path"] == "simrl.agents.SAC"
+    assert load_config([path]).agent["class_path"] in ("simrl.agents.SAC", "simrl.agents.PPO")
 
 
 def test_the_wheel_trains_in_a_new_environment_outside_the_checkout(tmp_path):

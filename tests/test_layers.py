@@ -20,7 +20,8 @@ LAYERS = [
     ["config"],
     ["training"],
     ["evaluation", "report"],
-    ["experiment"],
+    ["experiment", "deploy"],
+    ["grid"],
     ["cli", "__init__", "__main__"],
 ]
 LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names}

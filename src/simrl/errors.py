@@ -2,7 +2,9 @@
 
 import difflib
 import signal
-from collections.abc import Iterable
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 # Schedulers announce a pre-emption or a time limit with SIGUSR1, which Windows lacks.
 STOP_SIGNALS = [number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGUSR1")]
@@ -20,10 +22,24 @@ class Diverged(UserError):
 class Interrupted(BaseException):
     """A signal stopped a run, after a checkpoint. Like `KeyboardInterrupt`, it passes `except Exception`."""
 
-    def __init__(self, number: int, frames: int) -> None:
-        name = signal.Signals(number).name
-        super().__init__(f"Stopped by {name} and saved at frame {frames:,}. Run the same command to continue.")
+    def __init__(self, number: int, frames: int | None = None) -> None:
+        name, saved = signal.Signals(number).name, "" if frames is None else f" at frame {frames:,}"
+        super().__init__(f"Stopped by {name} and saved{saved}. Run the same command to continue.")
         self.exit_status = 128 + number
+
+
+@contextmanager
+def exiting_on_errors() -> Iterator[None]:
+    try:
+        yield
+    except (UserError, OSError) as error:
+        print(f"simrl: {error}", file=sys.stderr)
+        sys.exit(2)
+    except Interrupted as stop:
+        print(f"simrl: {stop}", file=sys.stderr)
+        sys.exit(stop.exit_status)
+    except KeyboardInterrupt:
+        sys.exit(130)
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:

@@ -16,6 +16,12 @@ from simrl.yaml_files import read_yaml
 
 Row = Mapping[str, Any]
 
+# Settings that do not change what is learned, so a continued run may change them.
+FREE_SETTINGS = (
+    *("name", "frames", "run_dir", "device", "checkpoint_minutes", "checkpoint_frames", "import_dirs"),
+    *("data_dir", "video_dir", "eval", "wandb", "replay.on_disk", "replay.keep", "env.workers"),
+)
+
 
 class RunFolder:
     """Where everything that a run writes lives."""

@@ -53,3 +53,11 @@ def tidy(node: Any) -> Any:
     tree = {str(key): tidy(value) for key, value in node.items()}
     arguments = tree.pop("init_args") if isinstance(tree.get("init_args"), dict) else {}
     return tree | arguments
+
+
+def dotted(tree: Tree, prefix: str = "") -> Tree:
+    """The leaves of nested mappings, under keys such as `agent.critic_lr`."""
+    leaves: Tree = {}
+    for key, value in tree.items():
+        leaves |= dotted(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
+    return leaves

@@ -53,6 +53,10 @@ class Agent(nn.Module):
         """(B, A) actions for (B, C, H, W) frame stacks, as rendered."""
         raise NotImplementedError
 
+    def likeliest(self, pixels: Tensor) -> Tensor:
+        """The same with no random draw. Only an agent that samples in evaluation needs one of its own."""
+        return self.act(pixels)
+
     def trainables(self) -> dict[str, Trainable]:
         """What each loss moves, by the loss's name."""
         raise NotImplementedError

@@ -12,6 +12,7 @@ from simrl.augment.geometric import centre_crop
 from simrl.bounds import Count, Fraction, NonNegative, Positive
 from simrl.errors import UserError
 from simrl.functional import clipped_surrogate, float_pixels
+from simrl.functional.ranks import joined, share
 from simrl.nn import PolicyAndValue
 
 
@@ -73,9 +74,11 @@ class PPO(OnPolicyAgent):
 
     @torch.no_grad()
     def act(self, pixels: Tensor, explore: bool = False) -> Tensor:
-        if explore or self.actions.discrete:
-            return self.explore(pixels)["action"]
-        return self.heads(self._features(pixels))[0].mean.clamp(-1, 1)
+        return self.explore(pixels)["action"] if explore or self.actions.discrete else self.likeliest(pixels)
+
+    @torch.no_grad()
+    def likeliest(self, pixels: Tensor) -> Tensor:
+        return self.heads(self._features(pixels))[0].mode.clamp(-1, 1)
 
     @torch.no_grad()
     def explore(self, pixels: Tensor) -> dict[str, Tensor]:
@@ -99,13 +102,15 @@ class PPO(OnPolicyAgent):
         advantage, target = generalized_advantage_estimate(
             self.discount, self.gae_lambda, value[..., None], next_value[..., None], after["reward"], done, terminated
         )
-        advantage = (advantage - advantage.mean()) / (advantage.std(correction=0) + 1e-7)
+        everyones = joined(advantage)
+        advantage = (advantage - everyones.mean()) / (everyones.std(correction=0) + 1e-7)
         return {"advantage": advantage[..., 0], "value_target": target[..., 0]}
 
     def epoch(self) -> Sequence[Tensor]:
-        steps = self.envs * self.rollout_steps
+        envs = share(self.envs)
+        steps = envs * self.rollout_steps
         if self.whole_trajectories:
-            order = torch.arange(steps).view(self.envs, -1)[torch.randperm(self.envs)].flatten()
+            order = torch.arange(steps).view(envs, -1)[torch.randperm(envs)].flatten()
         else:
             order = torch.randperm(steps)
         return order.tensor_split(self.minibatches)

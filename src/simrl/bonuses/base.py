@@ -4,6 +4,7 @@ import torch
 from tensordict import TensorDictBase
 from torch import Tensor, nn
 
+from simrl.functional.ranks import joined
 from simrl.nn import RewardScale
 
 SCORED_AT_ONCE = 256
@@ -41,5 +42,5 @@ class Bonus(nn.Module):
         """A replay's (B,) values or a rollout's (envs, T), as they enter the reward before `weight`."""
         if values.ndim == 1:
             return values if self.reward_scale is None else self.reward_scale(values)
-        values = values - values.mean() if self.centre else values
+        values = values - joined(values).mean() if self.centre else values
         return values if self.reward_scale is None else self.reward_scale.along(values)

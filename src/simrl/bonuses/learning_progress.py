@@ -7,6 +7,7 @@ from torch.func import functional_call
 
 from simrl.bonuses.base import Bonus
 from simrl.bounds import AtLeastTwo
+from simrl.functional.ranks import share
 from simrl.nn import Projector
 from simrl.objectives import Objective
 
@@ -35,9 +36,9 @@ class LearningProgress(Bonus):
     @torch.no_grad()
     def forward(self, batch: TensorDictBase) -> Tensor:
         objective = self.remembered.network
-        if self.samples is not None and self.samples < len(batch):
+        if self.samples is not None and share(self.samples) < len(batch):
             # Features of a larger batch can round differently, and then unchanged weights would not give 0.
-            batch = batch.exclude("encoder_features")[: self.samples]
+            batch = batch.exclude("encoder_features")[: share(self.samples)]
         views = objective.prepare(batch)
         before = self.remembered(*views)
         self.remembered.catch_up()
@@ -46,7 +47,7 @@ class LearningProgress(Bonus):
 
     def along(self, steps: TensorDictBase) -> Tensor:
         """The progress since the last rollout, on a random batch of this one."""
-        return self(steps[torch.randperm(len(steps))[: self.samples or self.remembered.network.batch_size]])
+        return self(steps[torch.randperm(len(steps))[: share(self.samples or self.remembered.network.batch_size)]])
 
 
 class _RememberedWeights(nn.Module):

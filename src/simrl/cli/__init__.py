@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from simrl import __version__
-from simrl.errors import Interrupted, UserError, suggest
+from simrl.errors import UserError, exiting_on_errors, suggest
 
 COMMON_SETTINGS = {
     "task": "domain-task for dm_control, such as walker-walk; ALE/Game; maze; or gym:ID",
@@ -28,16 +28,8 @@ class _Parser(argparse.ArgumentParser):
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    try:
+    with exiting_on_errors():
         _run(sys.argv[1:] if arguments is None else list(arguments))
-    except (UserError, OSError) as error:
-        print(f"simrl: {error}", file=sys.stderr)
-        sys.exit(2)
-    except Interrupted as stop:
-        print(f"simrl: {stop}", file=sys.stderr)
-        sys.exit(stop.exit_status)
-    except KeyboardInterrupt:
-        sys.exit(130)
 
 
 def _run(arguments: list[str]) -> None:
@@ -47,6 +39,8 @@ def _run(arguments: list[str]) -> None:
     options, rest = parser.parse_known_args(arguments)
     if "config" in options:
         options.overrides = _overrides(rest) | _overrides_from_flags(options)
+    elif options.command == "grid":
+        options.overrides = _overrides(rest)
     elif rest:
         flags = [f"--{name}" for name in vars(options) if name not in ("command", "run_dir", "dataset")]
         raise UserError(f"Unknown argument '{rest[0]}'. {suggest(rest[0].split('=')[0], flags)}")
@@ -60,6 +54,9 @@ def _parsers() -> tuple[_Parser, dict[str, _Parser]]:
     summaries = {
         "fit": "train an agent, or continue its run",
         "eval": "score a run's last checkpoint",
+        "grid": "train and score methods × tasks × seeds, or what is left of them",
+        "report": "build tables, curves and a page from run folders",
+        "export": "write a run's policy for torch.export or ONNX",
         "analyze": "plot what exploration runs have learned",
         "bench": "time the training loop, and project the whole run",
         "data": "download and verify a benchmark's files",
@@ -92,8 +89,24 @@ def _parsers() -> tuple[_Parser, dict[str, _Parser]]:
     analyze("run_dir", nargs="+", help="runs of db, icm and the like; the first plays the episode that all are shown")
     analyze("--out", help="default RUN_DIR/analysis")
     analyze("--steps", type=int, default=1000, help="the most steps of that episode; default 1000")
-    for add in (evaluate, analyze):
+
+    export = commands["export"].add_argument
+    export("run_dir", help="the folder of a fit")
+    export("--out", help="ending in .pt2 or .onnx; default RUN_DIR/policy.pt2")
+    for add in (evaluate, analyze, export):
         add("--trust", action="append", default=[], metavar="MODULE", help="let the run's config import this module")
+
+    commands["grid"].epilog = "Any setting of every run can be given as --section.key=value."
+    grid, action = commands["grid"].add_argument, commands["grid"].add_mutually_exclusive_group().add_argument
+    grid("file", help="the grid's YAML file")
+    grid("--out", help="where the runs go; by default the file's `out`, or runs/FILE")
+    grid("--jobs", help="runs at a time on this machine; by default the file's `jobs`, or 1")
+    action("--slurm", action="store_true", help="submit the runs to SLURM")
+    action("--status", action="store_true", help="only show where each run stands")
+    action("--dry_run", action="store_true", help="only project the hours and the disk")
+
+    commands["report"].add_argument("run_dir", nargs="+", help="run folders, or folders that hold them")
+    commands["report"].add_argument("--out", default="report", help="default report")
 
     commands["data"].add_argument("dataset", choices=["dmcgb"])
     commands["data"].add_argument("--data_dir", help="default $SIMRL_DATA_DIR, or ~/.cache/simrl/dmcgb")

@@ -1,6 +1,7 @@
 """Checks a config against the constructors that it names, and calls them."""
 
 import dataclasses
+import functools
 import importlib
 import inspect
 import re
@@ -96,6 +97,7 @@ def find_class(class_path: Any, path: str) -> type:
     return classes[name]
 
 
+@functools.cache
 def _parameters(owner: type) -> dict[str, inspect.Parameter]:
     """The constructor's named arguments, with those of its parents if it passes `**kwargs` on."""
     found: dict[str, inspect.Parameter] = {}

@@ -39,10 +39,11 @@ def merge_layers(sources: Sequence[str | Path], overrides: Mapping[str, Any], ta
     for key, value in overrides.items():
         if key.count(".") > MOST_DEPTH:
             raise UserError(f"A key has more than {MOST_DEPTH} parts: {key[:60]}...")
-        if isinstance(value, str) and value.startswith(("[", "{")):
+        if isinstance(value, str) and (value.startswith(("[", "{")) or key.startswith("env.options.")):
+            # An environment's options have no annotations to be converted by.
             value = parse_yaml(f"value: {value}", f"--{key}")["value"]
-        for part in reversed(key.split(".")):
-            value = {part: value}
+        for name in reversed(key.split(".")):
+            value = {name: value}
         _merge(tree, tidy(value))
     return tree
 

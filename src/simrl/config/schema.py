@@ -66,6 +66,7 @@ class WandbSettings:
 class Config:
     """A checked config. Components stay as mappings with a `class_path`. The manual explains each setting."""
 
+    name: str | None = None
     task: str
     noise: Noise = "none"
     seed: Annotated[int, Ge(0), Lt(2**63)] = 0
@@ -73,6 +74,7 @@ class Config:
     run_dir: Path | None = None
     precision: Literal["auto", "32", "bf16"] = "auto"
     device: Literal["auto", "cpu", "cuda"] = "auto"
+    ranks: Count = 1
     overlay_images: str = GENERATED_IMAGES
     data_dir: Path | None = None
     video_dir: Path | None = None
@@ -146,6 +148,8 @@ def load_config(sources: Sequence[str | Path], overrides: Mapping[str, Any] | No
     tree["noise"] = tree["noise"] or "none"
     if "task" in tree:
         tree["task"] = find_task(str(tree["task"]))
+    if tree["name"] is None and sources:
+        tree["name"] = Path(sources[0]).stem
     if tree.get("run_dir") is None:
         noise = [] if tree["noise"] == "none" else [tree["noise"]]
         parts = [*(Path(source).stem for source in sources), tree.get("task"), *noise, f"seed{tree['seed']}"]

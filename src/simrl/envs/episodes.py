@@ -21,11 +21,6 @@ class Episodes:
         self._saved: dict[str, Any] | None = None
         self._pixels: np.ndarray | None = None
 
-    @property
-    def coverage(self) -> float | None:
-        """The share of the states that an action was ever taken in, if they can be counted."""
-        return None if self.envs.visits is None else float(self.envs.visits.any(1).mean())
-
     def reset(self, slots: np.ndarray) -> np.ndarray:
         """Starts the next episode in `slots`, and gives the stacks of all slots."""
         if self._saved:
@@ -53,7 +48,7 @@ class Episodes:
         for slot in np.flatnonzero(~(np.abs(outcome.reward) <= np.finfo(np.float32).max)):
             raise UserError(
                 f"The environment's reward is not finite: {outcome.reward[slot]}, at step {len(self._actions[slot])} "
-                f"of an episode with the seed {self._seeds(slot)}. {LAST_CHECKPOINT}"
+                f"of an episode with the seed {self._seeds(self._slots)[slot]}. {LAST_CHECKPOINT}"
             )
         self._pixels = outcome.pixels
         return outcome

@@ -20,7 +20,7 @@ class ResizedFrames(gymnasium.ObservationWrapper):
 
     def observation(self, observation: np.ndarray) -> np.ndarray:
         picture = Image.fromarray(observation).convert("L" if self.grey else "RGB")
-        return np.atleast_3d(picture.resize((self.size, self.size), Image.Resampling.BILINEAR))
+        return np.atleast_3d(np.asarray(picture.resize((self.size, self.size), Image.Resampling.BILINEAR)))
 
 
 class StackedFrames(gymnasium.Wrapper):

@@ -5,7 +5,7 @@ from typing import Any
 
 import gymnasium
 import numpy as np
-from gymnasium.spaces import Box
+from gymnasium.spaces import Box, Discrete
 
 from simrl.envs.batch import EnvBatch, Outcome
 from simrl.envs.maze_layout import MOVES, VIEW, Layout
@@ -77,7 +77,7 @@ class Mazes(EnvBatch):
 class MazeEnv(gymnasium.Env[np.ndarray, np.ndarray]):
     """One of `Mazes`, with stacked frames and one-hot actions like every environment from `make_env`."""
 
-    discrete, action_repeat = True, 1
+    native, discrete, action_repeat = Discrete(len(MOVES)), True, 1
 
     def __init__(
         self, task: str = "maze", size: int = 21, frame_stack: int = 1, noise: FrameNoise | None = None

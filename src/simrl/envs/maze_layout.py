@@ -49,9 +49,11 @@ class Layout:
         )
         for (room, action), beyond in doors.items():
             step = np.array(MOVES[action])
-            self.pictures[(room, slice(None), *(middle + middle * step))] = floors[room]
+            row, column = middle + middle * step
+            self.pictures[room, :, row, column] = floors[room]
             threshold = (middle - 1) * step
-            self.moves[number[(room, *(middle + threshold))], action] = number[(beyond, *(middle - threshold))]
+            (row, column), (next_row, next_column) = middle + threshold, middle - threshold
+            self.moves[number[room, row, column], action] = number[beyond, next_row, next_column]
 
 
 def _grow_tree(places: list[tuple[int, ...]], costs: list[float]) -> tuple[dict[tuple[int, int], int], dict[int, int]]:

@@ -39,13 +39,8 @@ class Mode:
     assets: str = ""
 
 
-def load_mode(name: str, data_dir: str | Path | None = None, video_dir: str | Path | None = None) -> Mode:
-    """The mode called `name`: one of `MODES`, or one of each kind joined by `+`.
-
-    Args:
-        data_dir: a copy of DMC-GB's files.
-        video_dir: the videos of `video_folder` and `video_folder_easy`.
-    """
+def mode_name(name: str) -> str:
+    """The mode's own spelling of its name."""
     parts = [part.strip().lower().replace("-", "_") for part in name.split("+")]
     for part in parts:
         if part not in MODES:
@@ -53,8 +48,20 @@ def load_mode(name: str, data_dir: str | Path | None = None, video_dir: str | Pa
     kinds = [part.split("_")[0] for part in parts]
     if len(set(kinds)) < len(kinds) or ("train" in kinds and len(kinds) > 1):
         raise UserError(f"'{name}' does not combine. Join at most one color, one video, one rotate and one shift mode.")
+    return "+".join(sorted(parts, key=MODES.index))
+
+
+def load_mode(name: str, data_dir: str | Path | None = None, video_dir: str | Path | None = None) -> Mode:
+    """The mode called `name`: one of `MODES`, or one of each kind joined by `+`.
+
+    Args:
+        data_dir: a copy of DMC-GB's files.
+        video_dir: the videos of `video_folder` and `video_folder_easy`.
+    """
+    parts = (name := mode_name(name)).split("+")
     changes: dict[str, Any] = {}
-    for kind, part in zip(kinds, parts, strict=True):
+    for part in parts:
+        kind = part.split("_")[0]
         if part == "color_synth":
             changes["colors"] = synthetic_colors()
         elif kind == "color":
@@ -64,7 +71,7 @@ def load_mode(name: str, data_dir: str | Path | None = None, video_dir: str | Pa
             changes["green_floor"] = not part.endswith("_easy")
         elif kind != "train":
             changes[kind] = part.removeprefix(f"{kind}_")
-    return Mode("+".join(sorted(parts, key=MODES.index)), **changes)
+    return Mode(name, **changes)
 
 
 def _clips(name: str, data_dir: str | Path | None, video_dir: str | Path | None) -> tuple[Sequence[Clip], str]:

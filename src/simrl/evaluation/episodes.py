@@ -1,11 +1,11 @@
 """Plays evaluation episodes."""
 
-import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
+import torch
 from tqdm import tqdm
 
 from simrl.config import Config
@@ -68,7 +68,8 @@ class Evaluator:
     def _pool(self) -> EnvPool:
         episodes, workers = self.config.eval.episodes, self.config.eval.workers
         if workers is None:
-            cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+            # As many as this process was given for learning, which in a grid is its share.
+            cores = torch.get_num_threads()
             # A user's environment may be registered in this process alone. A worker's start costs about an episode.
             local = self.config.task.startswith(GYM_PREFIX) or self.config.task in MAZES
             workers = 1 if local else max(1, min(cores, MOST_WORKERS, episodes // 2))

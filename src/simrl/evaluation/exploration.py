@@ -25,7 +25,8 @@ class Reading(NamedTuple):
 
 def play_episode(config: Config, agent: Agent, most_steps: int) -> TensorDictBase:
     """The (T,) transitions of the first evaluation episode, exploring as in training."""
-    seed, actions, over = episode_seed(config.seed, 0, evaluation=True), [], False
+    seed, over = episode_seed(config.seed, 0, evaluation=True), False
+    actions: list[np.ndarray] = []
     torch.manual_seed(seed)
     with make_env(config.task, config.env, noise=config.noise) as env:
         stacks = [env.reset(seed=seed)[0]]

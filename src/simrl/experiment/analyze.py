@@ -3,6 +3,8 @@
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
+import numpy as np
+
 from simrl.config import Config
 from simrl.config.stored import read_trusted_config
 from simrl.envs.frames import newest_frame
@@ -37,7 +39,7 @@ def analyze(
 
     episode, readings, counted = None, {}, {}
     for folder, config in zip(folders, configs, strict=True):
-        learner, visits = load_learner(folder, config), folder.read_checkpoint()["experience"]["episodes"]["visits"]
+        learner, visits = load_learner(folder, config), _visits(folder)
         explorers = {name: each for name, each in learner.objectives.items() if isinstance(each, ExplorationObjective)}
         if not explorers:
             raise UserError(f"{folder.path} has no exploration objective. Give a run of db, icm, rnd or the like.")
@@ -47,8 +49,8 @@ def analyze(
             title = f"{name} in {Path(*folder.path.parts[-2:])}"
             readings[title] = read(objective, episode)
             if visits is not None:
-                pairs = visits.numpy().nonzero()
-                counted[title] = visits.numpy()[pairs], read(objective, maze_transitions(config, *pairs)).surprise
+                pairs = visits.nonzero()
+                counted[title] = visits[pairs], read(objective, maze_transitions(config, *pairs)).surprise
 
     assert episode is not None
     out.mkdir(parents=True, exist_ok=True)
@@ -59,6 +61,12 @@ def analyze(
     if counted:
         save_bonus_against_visits(counted, out / "visits.png")
     return {title: rank_correlation(bonus, visits**-0.5) for title, (visits, bonus) in counted.items()}
+
+
+def _visits(folder: RunFolder) -> np.ndarray | None:
+    state = folder.read_checkpoint()
+    counts = [rank["experience"]["episodes"]["visits"] for rank in (state, *state.get("other_ranks", []))]
+    return None if counts[0] is None else np.sum([count.numpy() for count in counts], 0)
 
 
 def _frames(config: Config) -> str:

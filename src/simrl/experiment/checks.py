@@ -10,15 +10,9 @@ from simrl.config.schema import GENERATED_IMAGES
 from simrl.config.stored import own_modules
 from simrl.errors import UserError
 from simrl.experiment.room import size
-from simrl.runs import RunFolder, read_rows
+from simrl.runs import FREE_SETTINGS, RunFolder, read_rows
 from simrl.training.loop import Training
 from simrl.yaml_files import Tree
-
-# Settings that do not change what is learned, so a continued run may change them.
-FREE_SETTINGS = (
-    *("frames", "run_dir", "device", "checkpoint_minutes", "checkpoint_frames", "import_dirs", "data_dir", "video_dir"),
-    *("eval", "wandb", "replay.on_disk", "replay.keep", "env.workers"),
-)
 
 
 def check_folder(folder: RunFolder, config: Config) -> None:
@@ -40,7 +34,7 @@ def check_extension(folder: RunFolder, training: Training) -> None:
 
 def _stored(folder: RunFolder, config: Config) -> Tree:
     """The folder's config with today's defaults. If it names code that the user's does not, none of it is imported."""
-    tree = folder.read_config() | {"import_dirs": []}
+    tree: Tree = folder.read_config() | {"import_dirs": []}
     if foreign := set(own_modules(tree)) - set(own_modules(config.to_tree())):
         raise UserError(f"{folder.path} holds a run with other code: {min(foreign)}. Choose another --run_dir.")
     return Config.from_tree(tree).to_tree()

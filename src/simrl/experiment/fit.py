@@ -2,12 +2,13 @@
 
 import shutil
 from collections.abc import Callable
+from contextlib import ExitStack
 from typing import Any
 
 import lightning
 
 from simrl.config import Config
-from simrl.evaluation.episodes import Evaluator
+from simrl.evaluation.episodes import Evaluator, Score
 from simrl.evaluation.results import record, table
 from simrl.experiment.checks import announce, check_extension, check_folder
 from simrl.experiment.room import check_room
@@ -25,10 +26,10 @@ def fit(config: Config) -> None:
     folder = RunFolder(str(config.run_dir))
     check_folder(folder, config)
     tracker, evaluator, training = Tracker(config), Evaluator(config), Training(config)
-    learner = training.learner
-    with training:
+    learner, ranks = training.learner, training.ranks
+    with training, ExitStack() as held:
         if (frames := folder.finished_frames()) >= training.frames:
-            if not config.replay.keep:
+            if ranks.first and not config.replay.keep:
                 with folder.claimed():
                     folder.drop_replay()
             extension = " A larger --frames would extend it." if training.on_policy or folder.replay.exists() else ""
@@ -37,24 +38,36 @@ def fit(config: Config) -> None:
         check_extension(folder, training)
         rehearse(learner, training.env.observation_space.shape or ())
         check_room(training, folder)
-        with folder.claimed(), tracker.open(folder.path):
-            training.prepare(folder, tracker)
+        # No rank writes until all have checked the folder, and the first holds it.
+        ranks.wait()
+        if ranks.first:
+            held.enter_context(folder.claimed())
+            held.enter_context(tracker.open(folder.path))
+        ranks.wait()
+        training.prepare(folder, tracker)
+        if ranks.first:
             folder.write_config(config.to_yaml())
             folder.finished.unlink(missing_ok=True)
             announce(training, folder)
 
-            def evaluate() -> str:
-                return table(record(evaluator(learner), learner.progress.frames, folder, tracker, config.eval.clips))
+        def evaluate() -> list[Score]:
+            scores = evaluator(learner)
+            return record(scores, learner.progress.frames, folder, tracker, config.eval.clips) if ranks.first else []
 
-            periodic = [_Every(config.eval.every, training, evaluate)] if config.eval.every else []
-            training.run([training.checkpoints, *periodic])
-            print(evaluate())
-            save_curve(folder, f"{config.task}, seed {config.seed}")
-            shutil.rmtree(folder.mapped_frames, ignore_errors=True)
-            with write_atomically(folder.finished, "w") as file:
-                file.write(f"{learner.progress.frames}\n")
-            if not config.replay.keep:
-                folder.drop_replay()
+        periodic = [_Every(config.eval.every, training, evaluate)] if config.eval.every else []
+        training.run([training.checkpoints, *periodic])
+        if ranks.first:
+            print(table(evaluate()))
+            _finish(folder, config, learner.progress.frames)
+
+
+def _finish(folder: RunFolder, config: Config, frames: int) -> None:
+    save_curve(folder, f"{config.task}, seed {config.seed}")
+    shutil.rmtree(folder.mapped_frames, ignore_errors=True)
+    with write_atomically(folder.finished, "w") as file:
+        file.write(f"{frames}\n")
+    if not config.replay.keep:
+        folder.drop_replay()
     pictures = f", a picture in {folder.picture} and clips in {folder.clips}" if config.eval.clips else ""
     print(f"Finished. The learning curve is in {folder.curve}{pictures}.")
 

@@ -16,7 +16,10 @@ CGROUP_LIMITS = {"": "memory.max", "memory": "memory.limit_in_bytes"}
 
 def check_room(training: Training, folder: RunFolder) -> None:
     footprint = training.footprint
-    if (needed := footprint.replay_in_memory + footprint.optimizers) > (available := available_memory()):
+    needed = (
+        footprint.replay_in_memory // training.ranks.count + footprint.optimizers
+    ) * training.ranks.on_this_machine
+    if needed > (available := available_memory()):
         advice = "Pass --replay.on_disk=true, or lower --replay.capacity or --frames."
         raise UserError(
             f"The run needs {size(needed)} more memory, and {size(available)} is available. "
@@ -25,7 +28,7 @@ def check_room(training: Training, folder: RunFolder) -> None:
     existing = next(path for path in (folder.path, *folder.path.parents) if path.exists())
     # In blocks, because the mapped frames are a sparse file.
     written = sum(
-        512 * path.stat().st_blocks for path in [*folder.checkpoint.parent.rglob("*"), *folder.mapped_frames.glob("*")]
+        512 * path.stat().st_blocks for path in [*folder.checkpoint.parent.rglob("*"), *folder.mapped_frames.rglob("*")]
     )
     if footprint.disk - written > (free := shutil.disk_usage(existing).free):
         raise UserError(

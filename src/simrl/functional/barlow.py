@@ -3,6 +3,7 @@
 from torch import Tensor
 
 from simrl.functional.precision import full_precision
+from simrl.functional.ranks import joined
 
 
 def barlow_twins_loss(first: Tensor, second: Tensor, redundancy_weight: float = 3.9e-3) -> Tensor:
@@ -16,6 +17,7 @@ def barlow_twins_loss(first: Tensor, second: Tensor, redundancy_weight: float = 
     Returns:
         A scalar, computed in at least float32.
     """
+    first, second = joined(first), joined(second)
     if first.ndim != 2 or first.shape != second.shape or len(first) < 2:
         shapes = f"{tuple(first.shape)} and {tuple(second.shape)}"
         raise ValueError(f"Barlow Twins needs two (batch, features) embeddings with a batch of 2 or more, got {shapes}")

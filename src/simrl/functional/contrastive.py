@@ -5,12 +5,13 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy, mse_loss, normalize
 
 from simrl.functional.precision import full_precision
+from simrl.functional.ranks import joined, own_rows
 
 
 def bilinear_info_nce(anchors: Tensor, keys: Tensor, weight: Tensor) -> Tensor:
     """L = −meanᵢ log [exp(aᵢᵀ W kᵢ) / Σⱼ exp(aᵢᵀ W kⱼ)], for (B, D) anchors and keys and a (D, D) weight."""
-    with full_precision(anchors, keys, weight) as (a, k, w):
-        return cross_entropy(a @ w @ k.T, torch.arange(len(a), device=a.device))
+    with full_precision(anchors, joined(keys), weight) as (a, k, w):
+        return cross_entropy(a @ w @ k.T, own_rows(torch.arange(len(k), device=a.device)))
 
 
 def normalized_mse(predictions: Tensor, targets: Tensor) -> Tensor:

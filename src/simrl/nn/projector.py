@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from simrl.errors import UserError
+from simrl.functional.ranks import joined, own_rows
 
 
 def _unbiased_linear(inputs: int, outputs: int) -> nn.Linear:
@@ -36,6 +37,6 @@ class Projector(nn.Module):
     def forward(self, features: Tensor) -> Tensor:
         views = features if features.ndim == 3 else features[None]
         for linear, norm in zip(self.linears, self.norms, strict=False):
-            views = torch.stack([norm(view) for view in linear(views)]).relu_()
+            views = torch.stack([own_rows(norm(joined(view))) for view in linear(views)]).relu_()
         embeddings = self.linears[-1](views)
         return embeddings if features.ndim == 3 else embeddings[0]

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
+from simrl.functional.ranks import joined
+
 
 class RunningMoments(nn.Module):
     """The mean and variance, of shape `shape`, of all the (N, *shape) values that `update` has seen."""
@@ -21,7 +23,7 @@ class RunningMoments(nn.Module):
 
     @torch.no_grad()
     def update(self, values: Tensor) -> None:
-        values = values.float()
+        values = joined(values).float()
         mean = values.mean(0)
         variance = (values - mean).square_().mean(0)
         self.count += len(values)

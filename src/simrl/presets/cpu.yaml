@@ -51,3 +51,7 @@ when_task:
       simrl.agents.PPO: {envs: 32, rollout_steps: 32, entropy_weight: 0.1, also: {env: {render_size: 14}, warmup: {steps: 4k}}}
       simrl.nn.NatureEncoder: {kernels: [2, 3], strides: [2, 2], width: 64}
       simrl.bonuses.Surprise: {centre: true}
+      # Each method's best of four settings.
+      simrl.objectives.DynamicBottleneck: {kl_weight: 10}
+      simrl.objectives.RND: {lr: 2e-3}
+      simrl.objectives.Disagreement: {lr: 1e-4}

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
+from scipy.stats import spearmanr
 
 PEAKS = 5
 
@@ -67,9 +68,4 @@ def peaks(values: np.ndarray, count: int) -> list[int]:
 
 def rank_correlation(first: np.ndarray, second: np.ndarray) -> float:
     """Spearman's ρ of two (N,) arrays. Equal values share their mean rank."""
-
-    def ranks(values: np.ndarray) -> np.ndarray:
-        _, position, counts = np.unique(values, return_inverse=True, return_counts=True)
-        return (counts.cumsum() - counts / 2)[position]
-
-    return float(np.corrcoef(ranks(first), ranks(second))[0, 1])
+    return float(spearmanr(first, second).statistic)

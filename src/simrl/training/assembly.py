@@ -63,7 +63,7 @@ def build_learner(config: Config, env: gymnasium.Env) -> Learner:
     reward = IntrinsicReward(bonuses, config.reward.extrinsic, config.reward.clip)
     device = choose_device(config.device)
     repeat = env.get_wrapper_attr("action_repeat")
-    return Learner(agent, objectives, reward, repeat, uses_bf16(config.precision, device)).to(device)
+    return Learner(agent, objectives, reward, repeat, uses_bf16(config.precision, device), config.ranks).to(device)
 
 
 def _encoder(spec: dict[str, Any], path: str, supplies: Mapping[str, Any]) -> dict[str, Any]:

@@ -16,6 +16,7 @@ from simrl.training.experience import Experience
 from simrl.training.learner import Learner
 from simrl.training.metrics import Metrics
 from simrl.training.randomness import random_state, set_random_state
+from simrl.training.ranks import Ranks
 
 
 class Checkpoints(lightning.Callback):
@@ -27,31 +28,39 @@ class Checkpoints(lightning.Callback):
         learner: Learner,
         experience: Experience,
         metrics: Metrics,
+        ranks: Ranks,
         minutes: float,
         frames: int | None = None,
     ) -> None:
         self.folder, self.learner, self.experience, self.metrics = folder, learner, experience, metrics
-        self.interval, self.frames = 60 * minutes, frames
+        self.ranks, self.interval, self.frames = ranks, 60 * minutes, frames
+        self._replay = folder.replay if ranks.first else folder.replay / f"rank{ranks.index}"
         self._signal: int | None = None
         self._stop_at_once = False
 
     def save(self) -> None:
         # First, because it raises if training has diverged.
         state = self.learner.training_state()
-        state |= {
-            "experience": self.experience.save(self.folder.replay),
+        own = self.learner.own_state() | {
+            "experience": self.experience.save(self._replay),
             "metrics": self.metrics.state_dict(),
             "random": random_state(self.learner.device),
         }
-        # The checkpoint counts the rows, so they must outlive a power cut if it does.
-        flush_to_disk(self.folder.metrics)
-        self.folder.write_checkpoint(state)
-        self.experience.prune(self.folder.replay)
+        _, *others = self.ranks.gather(own)
+        if self.ranks.first:
+            # The checkpoint counts the rows, so they must outlive a power cut if it does.
+            flush_to_disk(self.folder.metrics)
+            self.folder.write_checkpoint(own | state | ({"other_ranks": others} if others else {}))
+        self.ranks.wait()
+        self.experience.prune(self._replay)
         self._start_interval()
 
     def restore(self, state: dict[str, Any]) -> None:
+        if not self.ranks.first:
+            own = state["other_ranks"][self.ranks.index - 1]
+            state = state | own | {"state_dict": state["state_dict"] | own["state_dict"]}
         self.learner.load_training_state(state)
-        self.experience.load(self.folder.replay, state["experience"])
+        self.experience.load(self._replay, state["experience"])
         self.metrics.load_state_dict(state["metrics"])
         set_random_state(state["random"], self.learner.device)
 
@@ -63,9 +72,12 @@ class Checkpoints(lightning.Callback):
                 signal.signal(number, self._note_signal)
 
     def on_train_batch_end(self, trainer: lightning.Trainer, *_: Any) -> None:
-        if self._signal or trainer.is_last_batch or self._interval_is_over():
+        # A signal or a clock may reach one rank a turn before another.
+        signals, due = zip(*self.ranks.gather((self._signal, self._interval_is_over())), strict=True)
+        if any(signals) or any(due) or trainer.is_last_batch:
             self.save()
-            self._stop_if_signalled()
+            if any(signals):
+                raise Interrupted(next(filter(None, signals)), self.learner.progress.frames)
 
     @contextmanager
     def saved(self) -> Iterator[None]:
@@ -75,6 +87,7 @@ class Checkpoints(lightning.Callback):
         try:
             self._stop_if_signalled()
             yield
+            self.ranks.wait()
         finally:
             self._stop_at_once = False
 

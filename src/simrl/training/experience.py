@@ -24,7 +24,7 @@ class Experience:
     Args:
         env: with a batch size.
         agent_steps: where to stop.
-        warmup_steps: the random steps that come first.
+        warmup_steps: the random steps that come first. Like `agent_steps`, they count this rank's alone.
     """
 
     def __init__(self, env: PixelEnv, agent: Agent, agent_steps: int, warmup_steps: int) -> None:
@@ -70,19 +70,29 @@ class Experience:
 
 
 class ReplayExperience(Experience):
-    """Random steps, then the updates owed for them if `burst`, then a step and an update by turns."""
+    """Random steps, then the updates owed for them if `burst`, then a step and an update by turns.
+
+    With several `ranks`, a step of each is that many steps, and so is owed that many updates.
+    """
 
     def __init__(
-        self, env: PixelEnv, agent: Agent, agent_steps: int, warmup_steps: int, replay: FrameReplay, burst: bool = True
+        self,
+        env: PixelEnv,
+        agent: Agent,
+        agent_steps: int,
+        warmup_steps: int,
+        replay: FrameReplay,
+        burst: bool = True,
+        ranks: int = 1,
     ) -> None:
         super().__init__(env, agent, agent_steps, warmup_steps)
-        self.replay, self.updates = replay, 0
+        self.replay, self.ranks, self.updates = replay, ranks, 0
         self._unpaid_steps = 0 if burst else warmup_steps - 1
 
     def __len__(self) -> int:
         if self.agent_steps < self.warmup_steps:
             return self.agent_steps - self.steps
-        return max(0, self.warmup_steps - 1 - self.steps) + self.agent_steps - self._unpaid_steps - self.updates
+        return max(0, self.warmup_steps - 1 - self.steps) + self._updates_owed(self.agent_steps)
 
     def save(self, folder: Path) -> dict[str, Any]:
         return super().save(folder) | {"updates": self.updates, "replay": self.replay.save(folder)}
@@ -109,7 +119,10 @@ class ReplayExperience(Experience):
         return Turn(collected, random, self.replay.sample if due else None)
 
     def _update_is_due(self) -> bool:
-        return not self._warming_up and self.updates < self.steps - self._unpaid_steps
+        return not self._warming_up and self._updates_owed(self.steps) > 0
+
+    def _updates_owed(self, steps: int) -> int:
+        return self.ranks * (steps - self._unpaid_steps) - self.updates
 
 
 class RolloutExperience(Experience):
@@ -119,7 +132,7 @@ class RolloutExperience(Experience):
 
     def __init__(self, env: PixelEnv, agent: OnPolicyAgent, agent_steps: int, warmup_steps: int) -> None:
         super().__init__(env, agent, agent_steps, warmup_steps)
-        self.steps_per_turn = agent.envs * agent.rollout_steps
+        self.steps_per_turn = env.batch_size[0] * agent.rollout_steps
         self._rollout: TensorDictBase | None = None
         self._rollout_is_random = False
 

@@ -14,6 +14,7 @@ from simrl.augment.geometric import centre_crop
 from simrl.bonuses import Surprise
 from simrl.data.rollout import take_steps
 from simrl.errors import LAST_CHECKPOINT, Diverged
+from simrl.functional.ranks import across_ranks, average_in_place, share
 from simrl.nn import Whitening
 from simrl.nn.modes import evaluating
 from simrl.objectives import Objective
@@ -56,6 +57,7 @@ class Learner(lightning.LightningModule):
         intrinsic_reward: what the agent is rewarded for.
         action_repeat: the frames in an agent step.
         bf16: whether to compute the losses under bf16 autocast.
+        ranks: the processes that share every batch and average their gradients.
     """
 
     def __init__(
@@ -65,13 +67,14 @@ class Learner(lightning.LightningModule):
         intrinsic_reward: IntrinsicReward | None = None,
         action_repeat: int = 1,
         bf16: bool = False,
+        ranks: int = 1,
     ) -> None:
         super().__init__()
         self.automatic_optimization = False
         self.agent, self.objectives = agent, dict(objectives or {})
         self.objective_modules = nn.ModuleDict(self.objectives)
         self.intrinsic_reward = IntrinsicReward({}) if intrinsic_reward is None else intrinsic_reward
-        self.action_repeat, self.bf16 = action_repeat, bf16
+        self.action_repeat, self.bf16, self.ranks = action_repeat, bf16, ranks
         self.progress = Progress()
         trainables = agent.trainables()
         for name, objective in self.objectives.items():
@@ -92,15 +95,16 @@ class Learner(lightning.LightningModule):
         return batch
 
     def training_step(self, turn: Turn) -> None:
-        if turn.collected is not None:
-            self.progress.agent_steps += turn.collected.numel()
-            self.progress.frames += turn.collected.numel() * self.action_repeat
-            if turn.random:
-                self.observe(turn.collected["pixels"])
-            elif isinstance(self.agent, OnPolicyAgent):
-                self.learn(turn.collected)
-        if turn.sample is not None:
-            self.update(turn.sample)
+        with across_ranks(self.ranks > 1):
+            if turn.collected is not None:
+                self.progress.agent_steps += (steps := turn.collected.numel() * self.ranks)
+                self.progress.frames += steps * self.action_repeat
+                if turn.random:
+                    self.observe(turn.collected["pixels"])
+                elif isinstance(self.agent, OnPolicyAgent):
+                    self.learn(turn.collected)
+            if turn.sample is not None:
+                self.update(turn.sample)
 
     def observe(self, pixels: Tensor) -> None:
         """Shows (envs, T, C, H, W) stacks to every `Whitening`."""
@@ -111,10 +115,10 @@ class Learner(lightning.LightningModule):
     def update(self, sample: Sampler) -> None:
         """One update from a replay, then a step of each objective that is due. It reads no value on the host."""
         with self._autocast():
-            batch = self._on_device(sample(self.agent.batch_size, self.agent.n_step, self._scores_first_steps))
+            batch = self._on_device(sample(share(self.agent.batch_size), self.agent.n_step, self._scores_first_steps))
             batch = self.intrinsic_reward(self.agent.prepare(batch))
         self._note_bonuses(batch)
-        for objective in self._alternate(batch, lambda size: self._on_device(sample(size, 1, False))):
+        for objective in self._alternate(batch, lambda size: self._on_device(sample(share(size), 1, False))):
             objective.after_epoch()
 
     def learn(self, rollout: TensorDictBase) -> None:
@@ -161,6 +165,11 @@ class Learner(lightning.LightningModule):
             "recent": self._recent.state_dict(),
         }
 
+    def own_state(self) -> dict[str, Any]:
+        """The part of `training_state` in which ranks differ."""
+        extra = {key: value for key, value in self.state_dict().items() if key.endswith("._extra_state")}
+        return {"state_dict": extra, "recent": self._recent.state_dict()}
+
     def load_training_state(self, state: Mapping[str, Any]) -> None:
         self.load_state_dict(state["state_dict"])
         for name, adam in self.adams.items():
@@ -204,7 +213,8 @@ class Learner(lightning.LightningModule):
     def _descend(self, name: str, loss: Tensor) -> None:
         adam = self.adams[name]
         # Naming the inputs skips the gradients of weights that the loss only passes through.
-        loss.backward(inputs=adam.param_groups[0]["params"])
+        loss.backward(inputs=(weights := adam.param_groups[0]["params"]))
+        average_in_place([weight.grad for weight in weights if weight.grad is not None])
         adam.step()
         adam.zero_grad()
         self._recent.add(f"loss/{name}", loss)

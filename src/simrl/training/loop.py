@@ -29,6 +29,7 @@ from simrl.training.experience import Experience, ReplayExperience, RolloutExper
 from simrl.training.hardware import tune_process
 from simrl.training.metrics import Metrics, ProgressBar
 from simrl.training.randomness import seed_streams
+from simrl.training.ranks import Ranks
 from simrl.training.tracking import Tracker
 
 SIM_PAPER_STEPS, DB_PAPER_STEPS = 500_000, 100_000_000
@@ -43,12 +44,14 @@ class Footprint(NamedTuple):
         replay_in_memory: the part of that in memory.
         optimizers: for gradients and Adam's moments, which come with the first update, if they are on the host.
         disk: for its folder.
+        checkpoint: the part of that which stays if the replay is dropped.
     """
 
     replay: int
     replay_in_memory: int
     optimizers: int
     disk: int
+    checkpoint: int
 
 
 class Training:
@@ -59,14 +62,18 @@ class Training:
 
     def __init__(self, config: Config) -> None:
         tune_process()
-        self.config, self._open = config, ExitStack()
+        self.config, self.ranks, self._open = config, Ranks(config.ranks), ExitStack()
         self.env = self._open.enter_context(make_env(config.task, config.env, noise=config.noise))
         self.env.reset(seed=0)
         seed_streams(config.seed)
         self.learner = build_learner(config, self.env)
+        if not self.ranks.first:
+            # The same weights as the first rank's, and other draws from here on.
+            seed_streams(self.ranks.own_seed(config.seed))
         agent = self.learner.agent
         self.on_policy = agent if isinstance(agent, OnPolicyAgent) else None
-        self.steps_per_turn = self.on_policy.envs * self.on_policy.rollout_steps if self.on_policy else 1
+        self.steps_per_turn = self.on_policy.envs * self.on_policy.rollout_steps if self.on_policy else config.ranks
+        self._check_shares()
         self.frames_per_turn = self.steps_per_turn * self.learner.action_repeat
         paper_steps = DB_PAPER_STEPS if self.on_policy and config.task.startswith(ATARI_PREFIX) else SIM_PAPER_STEPS
         frames = config.frames or paper_steps * self.learner.action_repeat
@@ -91,10 +98,12 @@ class Training:
         optimizers = 3 * sum(weight.nbytes for weight in trained if weight.is_cpu)
         if self.on_policy:
             rollout = 2 * self.steps_per_turn * math.prod(self.env.observation_space.shape or ())
-            return Footprint(rollout, rollout, optimizers, checkpoints)
+            return Footprint(rollout, rollout, optimizers, checkpoints, checkpoints // 2)
         transitions = min(self.config.replay.capacity, self.agent_steps)
         replay, on_disk = self._replay(1000).nbytes * transitions // 1000, self.config.replay.on_disk
-        return Footprint(replay, 0 if on_disk else replay, optimizers, replay * (2 if on_disk else 1) + checkpoints)
+        return Footprint(
+            replay, 0 if on_disk else replay, optimizers, replay * (2 if on_disk else 1) + checkpoints, checkpoints // 2
+        )
 
     def prepare(self, folder: RunFolder, tracker: Tracker | None = None, agent_steps: int | None = None) -> None:
         """Opens the environments, allocates the replay and restores the folder's checkpoint, if it has one."""
@@ -103,19 +112,29 @@ class Training:
             # A budget that the run has already passed ends it where it is.
             self.agent_steps = max(self.agent_steps, state["progress"]["agent_steps"])
         config, agent_steps = self.config, agent_steps or self.agent_steps
-        env, warmup = PixelEnv(self.env, config.seed, self._open.enter_context(self._copies())), config.warmup
+        env = PixelEnv(self.env, self.ranks.own_seed(config.seed), self._open.enter_context(self._copies()))
+        steps, warmup, capacity = (
+            math.ceil(total / config.ranks) for total in (agent_steps, config.warmup.steps, config.replay.capacity)
+        )
         self.experience: Experience
         if self.on_policy:
-            self.experience = RolloutExperience(env, self.on_policy, agent_steps, warmup.steps)
+            self.experience = RolloutExperience(env, self.on_policy, steps, warmup)
         else:
             # Twice the steps leaves room for the frames of the shortest episodes. Rows never written take no memory.
-            replay = self._replay(
-                min(config.replay.capacity, 2 * agent_steps), folder.mapped_frames if config.replay.on_disk else None
+            mapped = folder.mapped_frames if self.ranks.first else folder.mapped_frames / f"rank{self.ranks.index}"
+            replay = self._replay(min(capacity, 2 * steps), mapped if config.replay.on_disk else None)
+            self.experience = ReplayExperience(
+                env, self.learner.agent, steps, warmup, replay, config.warmup.burst, config.ranks
             )
-            self.experience = ReplayExperience(env, self.learner.agent, agent_steps, warmup.steps, replay, warmup.burst)
-        self.metrics = Metrics(folder, self.learner, env.episodes, tracker)
+        self.metrics = Metrics(folder, self.learner, env.episodes, self.ranks, tracker)
         self.checkpoints = Checkpoints(
-            folder, self.learner, self.experience, self.metrics, config.checkpoint_minutes, config.checkpoint_frames
+            folder,
+            self.learner,
+            self.experience,
+            self.metrics,
+            self.ranks,
+            config.checkpoint_minutes,
+            config.checkpoint_frames,
         )
         if state:
             self.checkpoints.restore(state)
@@ -126,7 +145,8 @@ class Training:
         if len(self.experience) == 0:
             return
         device = self.learner.device
-        frames = self.experience.agent_steps * self.learner.action_repeat
+        frames = self.experience.agent_steps * self.ranks.count * self.learner.action_repeat
+        pace = self.frames_per_turn if self.on_policy else self.learner.action_repeat
         logging.getLogger("lightning.pytorch").setLevel(logging.WARNING)
         logging.getLogger("lightning.pytorch.utilities.rank_zero").setLevel(logging.WARNING)
         with warnings.catch_warnings():
@@ -137,7 +157,7 @@ class Training:
                 max_epochs=1,
                 callbacks=[
                     self.metrics,
-                    ProgressBar(self.learner, self.metrics, frames, self.frames_per_turn),
+                    ProgressBar(self.learner, self.metrics, frames, pace),
                     *callbacks,
                 ],
                 # Under SLURM, Lightning would take this run for one rank of a larger job.
@@ -157,8 +177,18 @@ class Training:
                 raise
         self.learner.to(device)
 
+    def _check_shares(self) -> None:
+        if self.on_policy:
+            sizes = {"agent.envs": self.on_policy.envs}
+        else:
+            sizes = {f"objectives.{name}.batch_size": each.batch_size for name, each in self.learner.objectives.items()}
+            sizes["agent.batch_size"] = self.learner.agent.batch_size
+        for key, size in sizes.items():
+            if size % self.ranks.count:
+                raise UserError(f"{key} is {size}, which {self.ranks.count} ranks cannot share equally. Change it.")
+
     def _copies(self) -> EnvBatch:
-        config, count = self.config, self.on_policy.envs if self.on_policy else 1
+        config, count = self.config, self.on_policy.envs // self.ranks.count if self.on_policy else 1
         # A user's environment may be registered in this process alone.
         workers = (
             1 if config.task.startswith(GYM_PREFIX) else min(torch.get_num_threads(), count // FEWEST_ENVS_PER_WORKER)

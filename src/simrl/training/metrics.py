@@ -15,16 +15,19 @@ from simrl.agents import OnPolicyAgent
 from simrl.envs.episodes import Episodes
 from simrl.runs import RunFolder, append_row, read_rows, write_rows
 from simrl.training.learner import Learner, Turn
+from simrl.training.ranks import Ranks
 from simrl.training.tracking import Tracker
 
 
 class Metrics(lightning.Callback):
     """Writes a row at the end of each episode or rollout, and of the run. Values are means since the row before."""
 
-    def __init__(self, folder: RunFolder, learner: Learner, episodes: Episodes, tracker: Tracker | None = None) -> None:
-        self.folder, self.learner, self.episodes, self.tracker = folder, learner, episodes, tracker
+    def __init__(
+        self, folder: RunFolder, learner: Learner, episodes: Episodes, ranks: Ranks, tracker: Tracker | None = None
+    ) -> None:
+        self.folder, self.learner, self.episodes, self.ranks, self.tracker = folder, learner, episodes, ranks, tracker
         self.columns = ["frames", "agent_steps", "updates", "seconds", "episode_return", "episodes"]
-        self.columns += [*([] if episodes.coverage is None else ["coverage"]), *learner.metric_names]
+        self.columns += [*([] if episodes.envs.visits is None else ["coverage"]), *learner.metric_names]
         self.last_return: float | None = None
         self._rows, self._returns, self._seconds = 0, np.zeros(len(episodes.envs)), 0.0
         self._started = time.perf_counter()
@@ -42,9 +45,10 @@ class Metrics(lightning.Callback):
 
     def rewind(self) -> None:
         """Drops the rows written after the checkpoint, which are about to be written again."""
-        rows = read_rows(self.folder.metrics)[: self._rows]
-        write_rows(self.folder.metrics, self.columns, rows)
-        self._rows = len(rows)
+        if self.ranks.first:
+            rows = read_rows(self.folder.metrics)[: self._rows]
+            write_rows(self.folder.metrics, self.columns, rows)
+            self._rows = len(rows)
 
     def on_train_start(self, *_: Any) -> None:
         self._started = time.perf_counter()
@@ -61,19 +65,22 @@ class Metrics(lightning.Callback):
             self._returns += reward
             ended += self._returns[done].tolist()
             self._returns[done] = 0
-        return ended
+        return [each for of_rank in self.ranks.gather(ended) for each in of_rank]
 
     def _write(self, returns: list[float]) -> None:
         row = asdict(self.learner.progress) | {"seconds": round(self.seconds, 2), "episodes": len(returns)}
         if returns:
             row["episode_return"] = self.last_return = statistics.fmean(returns)
-        if "coverage" in self.columns:
-            row["coverage"] = self.episodes.coverage
-        row |= self.learner.recent_metrics()
-        append_row(self.folder.metrics, self.columns, row)
-        self._rows += 1
-        if self.tracker:
-            self.tracker.log("training", row)
+        if (visits := self.episodes.envs.visits) is not None:
+            # The share of the states that an action was ever taken in.
+            row["coverage"] = float(np.any(self.ranks.gather(visits), (0, 2)).mean())
+        recent = self.ranks.gather(self.learner.recent_metrics())
+        row |= {name: statistics.fmean(of_rank[name] for of_rank in recent) for name in recent[0]}
+        if self.ranks.first:
+            append_row(self.folder.metrics, self.columns, row)
+            self._rows += 1
+            if self.tracker:
+                self.tracker.log("training", row)
 
 
 class ProgressBar(lightning.Callback):
@@ -91,6 +98,7 @@ class ProgressBar(lightning.Callback):
             mininterval=0.5 if sys.stderr.isatty() else 60,
             maxinterval=120,
             miniters=1,
+            disable=not self.metrics.ranks.first,
         )
 
     def on_train_batch_end(self, *_: Any) -> None:

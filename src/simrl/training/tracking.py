@@ -2,6 +2,7 @@
 
 import importlib.util
 import json
+import os
 import sys
 import uuid
 from collections.abc import Iterator, Mapping
@@ -38,7 +39,8 @@ class Tracker:
         id_file = folder / "wandb_id"
         if not id_file.exists():
             with write_atomically(id_file, "w") as file:
-                file.write(uuid.uuid4().hex)
+                # A sweep's agent has already named the trial.
+                file.write((os.environ.get("WANDB_SWEEP_ID") and os.environ.get("WANDB_RUN_ID")) or uuid.uuid4().hex)
         self._sent_file = folder / "wandb_sent.json"
         self._sent = json.loads(self._sent_file.read_text()) if self._sent_file.exists() else {}
         try:

@@ -1,0 +1,41 @@
+"""Where each run of a grid stands."""
+
+from collections import Counter
+from collections.abc import Collection
+from typing import Literal, get_args
+
+from simrl.experiment.complete import is_complete
+from simrl.grid.plan import Cell
+from simrl.runs import read_rows
+
+State = Literal["finished", "running", "queued", "stopped", "failed", "missing"]
+
+
+def state_of(cell: Cell, queued: Collection[str] = ()) -> State:
+    if cell.job.is_running():
+        return "running"
+    if is_complete(cell.config):
+        return "finished"
+    if cell.job.name in queued:
+        return "queued"
+    if cell.job.failure.exists():
+        return "failed"
+    return "stopped" if cell.job.folder.config.exists() else "missing"
+
+
+def frames_done(cell: Cell) -> int:
+    return max((int(row["frames"]) for row in read_rows(cell.job.folder.metrics) if row["seconds"]), default=0)
+
+
+def describe(cell: Cell, state: State) -> str:
+    detail = ""
+    if state == "failed":
+        detail = f": {cell.job.failure.read_text(encoding='utf-8')} (see {cell.job.log})"
+    elif state in ("running", "stopped"):
+        detail = f", at frame {frames_done(cell):,}"
+    return f"{state:<8}  {cell.job.name}{detail}"
+
+
+def summary(states: Collection[State]) -> str:
+    counts = Counter(states)
+    return f"{len(states)} runs: " + ", ".join(f"{counts[state]} {state}" for state in get_args(State) if counts[state])
