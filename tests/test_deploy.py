@@ -22,7 +22,8 @@ for name in sys.argv[1:]:
     pixels, expected = numpy.load(f"{name}.npz").values()
     program, session = torch.export.load(f"{name}.pt2").module(), onnxruntime.InferenceSession(f"{name}.onnx")
     for count in (1, len(pixels)):
-        for action in (program(torch.tensor(pixels[:count])).numpy(), session.run(["action"], {"pixels": pixels[:count]})[0]):
+        batch = pixels[:count]
+        for action in (program(torch.tensor(batch)).numpy(), session.run(["action"], {"pixels": batch})[0]):
             assert action.shape == expected[:count].shape
             numpy.testing.assert_allclose(action, expected[:count], rtol=0, atol=1e-4)
 """

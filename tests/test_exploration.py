@@ -107,11 +107,11 @@ def test_a_residual_network_by_hand():
 
 
 def test_whitening_has_a_mean_for_each_pixel_and_one_deviation():
-    pixels = torch.randint(256, (30, 4, 3, 3), dtype=torch.uint8) // torch.arange(1, 4)
+    pixels = torch.randint(256, (31, 4, 3, 3), dtype=torch.uint8) // torch.arange(1, 4)
     whitening, newest = Whitening((2, 3, 3)), pixels[:, 2:].numpy()
-    for part in pixels.split([1, 20, 9]):
+    for part in pixels.split([1, 20, 10]):
         whitening.observe(part)
-    expected = (newest - newest.mean(0)) / newest.std(0).mean()
+    expected = (newest - newest.mean(0).round()) / newest.std(0).mean()
     np.testing.assert_allclose(whitening(pixels[:, 2:].float()), expected, atol=1e-5)
 
 

@@ -1,6 +1,5 @@
 """`simrl grid`, and sweeps."""
 
-import json
 import os
 import signal
 import subprocess
@@ -14,7 +13,6 @@ import yaml
 from toys import LIGHT, QUICK, columns
 from wandb.sdk.launch.sweeps.utils import create_sweep_command_args
 
-from simrl.config import load_config
 from simrl.grid.plan import load_grid
 from simrl.runs import RunFolder, read_rows
 from simrl.yaml_files import dotted

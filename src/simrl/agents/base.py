@@ -41,9 +41,11 @@ class Agent(nn.Module):
         batch_size: the transitions in one update.
         n_step: the most steps that one of them spans.
         warmup_steps: the default of a run's `warmup.steps`.
+        compilable: the names of the methods, free of side effects, that `compile: true` may compile.
     """
 
     warmup_steps = 1000
+    compilable: tuple[str, ...] = ()
     encoder: nn.Module
     actions: Actions
     batch_size: int

@@ -11,7 +11,7 @@ from simrl.agents.base import Actions, OnPolicyAgent, Trainable
 from simrl.augment.geometric import centre_crop
 from simrl.bounds import Count, Fraction, NonNegative, Positive
 from simrl.errors import UserError
-from simrl.functional import clipped_surrogate, float_pixels
+from simrl.functional import clipped_surrogate, float_pixels, network_pixels
 from simrl.functional.ranks import joined, share
 from simrl.nn import PolicyAndValue
 
@@ -39,6 +39,8 @@ class PPO(OnPolicyAgent):
         gae_lambda: λ of the advantages.
         entropy_weight: c.
     """
+
+    compilable = ("loss",)
 
     def __init__(
         self,
@@ -116,11 +118,21 @@ class PPO(OnPolicyAgent):
         return order.tensor_split(self.minibatches)
 
     def losses(self, batch: TensorDictBase, update: int) -> Iterator[tuple[str, Tensor]]:
-        policy, value = self.heads(self.encoder(float_pixels(self.view(batch["pixels"]))))
-        surrogate = clipped_surrogate(policy.log_prob(batch["drawn"]), batch["log_prob"], batch["advantage"], self.clip)
-        entropy = policy.entropy().mean()
-        self._entropy = entropy.detach()
-        yield "ppo", surrogate + (value - batch["value_target"]).square().mean() / 2 - self.entropy_weight * entropy
+        targets = (batch[key] for key in ("drawn", "log_prob", "advantage", "value_target"))
+        loss, entropy = self.loss(self.view(batch["pixels"]), *targets)
+        self._entropy = entropy.detach().clone()
+        yield "ppo", loss
+
+    def loss(
+        self, pixels: Tensor, drawn: Tensor, log_prob: Tensor, advantage: Tensor, target: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """L, and the policy's mean entropy, for (B, C, H, W) pixels, (B, A) actions and (B,) of the rest."""
+        policy, value = self.heads(self.encoder(network_pixels(pixels)))
+        surrogate, entropy = (
+            clipped_surrogate(policy.log_prob(drawn), log_prob, advantage, self.clip),
+            policy.entropy().mean(),
+        )
+        return surrogate + (value - target).square().mean() / 2 - self.entropy_weight * entropy, entropy
 
     def diagnostics(self) -> dict[str, Tensor]:
         return {"entropy": self._entropy}

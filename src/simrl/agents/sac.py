@@ -11,7 +11,7 @@ from simrl.agents.base import Actions, Agent, Trainable
 from simrl.augment.geometric import centre_crop
 from simrl.bounds import AtLeastTwo, Count, Fraction, NonNegative, Positive
 from simrl.errors import UserError
-from simrl.functional import float_pixels, n_step_target
+from simrl.functional import float_pixels, n_step_target, network_pixels
 from simrl.nn import ActionValueCritic, CategoricalActor, DiscreteCritic, GaussianActor, frozen_copy, move_towards
 
 
@@ -38,6 +38,8 @@ class SAC(Agent):
         encoder_tau: the Polyak rate of the target encoder and trunk.
         critic_tau: the Polyak rate of the target Q heads.
     """
+
+    compilable = ("encode", "target", "critic_loss", "actor_loss", "temperature_loss")
 
     def __init__(
         self,
@@ -104,13 +106,17 @@ class SAC(Agent):
         batch = batch.copy()
         for key in ("pixels", ("next", "pixels")):
             batch[key] = float_pixels(self.view(batch[key]))
-        batch["encoder_features"] = self.encoder(batch["pixels"])
+        batch["encoder_features"] = self.encode(batch["pixels"])
         return batch
+
+    def encode(self, pixels: Tensor) -> Tensor:
+        """The (B, features) of a view that the critic's loss is taken on."""
+        return self.encoder(pixels)
 
     def losses(self, batch: TensorDictBase, update: int) -> Iterator[tuple[str, Tensor]]:
         views = [batch["encoder_features"]]
         if self.augment is not None:
-            views.append(self.encoder(self.augment(batch["pixels"])))
+            views.append(self.encode(self.augment(batch["pixels"])))
         yield "critic", self.critic_loss(views, batch["action"], self.target(batch))
         if update % self.actor_every == 0:
             loss, log_prob = self.actor_loss([view.detach() for view in (views if self.augment_actor else views[:1])])
@@ -126,8 +132,9 @@ class SAC(Agent):
     def target(self, batch: TensorDictBase) -> Tensor:
         """(B,) y = Σₖ γᵏ rₖ + γⁿ [min Q̄(o′, a′) − α log π(a′ | o′)], with a′ from the online encoder and actor."""
         after = batch["next"]
-        action, log_prob = self.actor(self.encoder(after["pixels"]))
-        value = self.target_critic.pessimistic(self.target_encoder(after["pixels"]), action)
+        pixels = network_pixels(after["pixels"])
+        action, log_prob = self.actor(self.encoder(pixels))
+        value = self.target_critic.pessimistic(self.target_encoder(pixels), action)
         soft_value = value - self.temperature * log_prob
         return n_step_target(after["reward"], batch["steps"], after["terminated"][:, 0], soft_value, self.discount)
 

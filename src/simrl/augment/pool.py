@@ -71,10 +71,12 @@ class _Window:
 
     def advance(self, end: int) -> Tensor:
         start = max(self.end, end - CAPACITY)
-        self.pending = {
-            index: self.pending.get(index) or self.threads.submit(self._make, index)
-            for index in range(start, end + READ_AHEAD)
-        }
+        # In bursts, because each waking of a thread holds up PyTorch's own.
+        if start not in self.pending or end + READ_AHEAD // 2 not in self.pending:
+            self.pending = {
+                index: self.pending.get(index) or self.threads.submit(self._make, index)
+                for index in range(start, end + READ_AHEAD)
+            }
         for index in range(start, end):
             image = torch.from_numpy(self.pending.pop(index).result())
             self.images[index % CAPACITY].copy_(image, non_blocking=True)

@@ -62,21 +62,26 @@ class _RememberedWeights(nn.Module):
         self.names = list(self._live())
         for index, tensor in enumerate(self._live().values()):
             self.register_buffer(str(index), tensor.detach().clone())
+        # Once, because looking for a weight with two names at every call is slow beside a small network.
+        named = [*network.named_parameters(remove_duplicate=False), *network.named_buffers(remove_duplicate=False)]
+        self.tied = len(named) > len(self.names)
         projectors = [(name, part) for name, part in network.named_modules() if isinstance(part, Projector)]
         self.projections = {
             key for name, part in projectors for key, _ in part.linears.named_parameters(f"{name}.linears")
         }
 
     def forward(self, *arguments: Tensor, **keywords: Tensor) -> Tensor:
-        weights = dict(zip(self.names, self.buffers(), strict=True))
+        weights = dict(zip(self.names, self.buffers(recurse=False), strict=True))
         weights |= {
             name: weights[name].to(self._dtype(name, self.network.get_parameter(name))) for name in self.projections
         }
-        return functional_call(self.network, weights, arguments, keywords)
+        return functional_call(self.network, weights, arguments, keywords, tie_weights=self.tied)
 
     def catch_up(self) -> None:
         for index, (name, live) in enumerate(self._live().items()):
-            setattr(self, str(index), self.get_buffer(str(index)).to(self._dtype(name, live)).copy_(live))
+            if (kept := self.get_buffer(str(index))).dtype != (dtype := self._dtype(name, live)):
+                setattr(self, str(index), kept := kept.to(dtype))
+            kept.copy_(live)
 
     def _dtype(self, name: str, live: Tensor) -> torch.dtype:
         """Under autocast the copy of a large weight doubles as its cast, which both of its uses would repeat."""

@@ -37,6 +37,7 @@ class RewardSettings:
 class ReplaySettings:
     capacity: Count = 500_000
     on_disk: bool = False
+    on_device: bool = False
     keep: bool = True
 
 
@@ -75,6 +76,8 @@ class Config:
     precision: Literal["auto", "32", "bf16"] = "auto"
     device: Literal["auto", "cpu", "cuda"] = "auto"
     ranks: Count = 1
+    compile: bool = False
+    overlap: bool = False
     overlay_images: str = GENERATED_IMAGES
     data_dir: Path | None = None
     video_dir: Path | None = None

@@ -27,6 +27,7 @@ class FrameReplay:
         frame_stack: the frames in one observation.
         envs: the environments that step together.
         folder: where to memory-map the frames; they stay in memory if not given.
+        device: where the frames stay, without a folder. Sampled stacks are then there, and the rest on the host.
     """
 
     def __init__(
@@ -37,12 +38,13 @@ class FrameReplay:
         frame_stack: int = 3,
         envs: int = 1,
         folder: Path | None = None,
+        device: torch.device | None = None,
     ) -> None:
         channels, height, width = observation_shape
         self.frame_stack, self.envs = frame_stack, envs
         capacity = math.ceil(capacity / envs) * envs
         frame = {"pixels": torch.zeros(channels // frame_stack, height, width, dtype=torch.uint8)}
-        self.frames = Ring(frame, math.ceil(capacity * (1 + SPARE_FRAMES)) + (frame_stack + 1) * envs, folder)
+        self.frames = Ring(frame, math.ceil(capacity * (1 + SPARE_FRAMES)) + (frame_stack + 1) * envs, folder, device)
         transition = {
             "frames": torch.zeros(frame_stack + 1, dtype=torch.int64),
             "action": torch.zeros(action_size),
@@ -150,7 +152,7 @@ class FrameReplay:
         if not self.transitions.written or self.transitions.read("done", last):
             return None
         numbers = self.transitions.read("frames", last)[0, 1:]
-        return numbers if torch.equal(self._stacks(numbers), stack) else None
+        return numbers if torch.equal(self._stacks(numbers).cpu(), stack) else None
 
     def _store_stack(self, stack: Tensor) -> Tensor:
         """Stores an episode's first stack, whose repeats of one frame take one row, and gives its frames' numbers."""

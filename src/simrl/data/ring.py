@@ -20,11 +20,14 @@ class Ring:
         example: one row, which gives the fields' shapes and dtypes.
         capacity: the number of rows kept.
         folder: where to memory-map the rows; they stay in memory if not given.
+        device: where they stay, without a folder.
     """
 
-    def __init__(self, example: dict[str, Tensor], capacity: int, folder: Path | None = None) -> None:
+    def __init__(
+        self, example: dict[str, Tensor], capacity: int, folder: Path | None = None, device: torch.device | None = None
+    ) -> None:
         self.capacity, self.written = capacity, 0
-        layout = TensorDict(dict(example), batch_size=[]).expand(capacity)
+        layout = TensorDict(dict(example), batch_size=[], device=device).expand(capacity)
         self.storage = layout.memmap_like(str(folder), existsok=True) if folder else layout.new_empty(layout.shape)
         # Plain tensors index several times as fast as the TensorDict.
         self.fields: dict[str, Tensor] = {key: self.storage[key].as_subclass(Tensor) for key in example}
@@ -41,13 +44,13 @@ class Ring:
         numbers = torch.arange(self.written, self.written + count)
         self._reserve(min(self.written + count, self.capacity))
         for key, values in rows.items():
-            self.fields[key].index_copy_(0, numbers % self.capacity, values.to(self.fields[key]))
+            self.fields[key].index_copy_(0, self._rows(key, numbers), values.to(self.fields[key]))
         self.written += count
         return numbers
 
     def read(self, key: str, numbers: Tensor) -> Tensor:
         """One field of the rows with these numbers: (*numbers.shape, ...)."""
-        return self.fields[key].index_select(0, numbers.flatten() % self.capacity).unflatten(0, numbers.shape)
+        return self.fields[key].index_select(0, self._rows(key, numbers)).unflatten(0, numbers.shape)
 
     def save(self, folder: Path) -> dict[str, Any]:
         """Writes the rows added since the last save to new files, and gives the state that `load` takes."""
@@ -57,7 +60,7 @@ class Ring:
             numbers = torch.arange(start, min(start + ROWS_PER_FILE, self.written))
             files.append((start, start + len(numbers)))
             with write_atomically(_file(folder, *files[-1])) as file:
-                torch.save({key: self.read(key, numbers) for key in self.fields}, file)
+                torch.save({key: self.read(key, numbers).cpu() for key in self.fields}, file)
         self._files = files
         return {"files": files}
 
@@ -71,6 +74,9 @@ class Ring:
         for start, end in self._files:
             self.written = start
             self.append(**load_tensors(_file(folder, start, end), mmap=True))
+
+    def _rows(self, key: str, numbers: Tensor) -> Tensor:
+        return (numbers.flatten() % self.capacity).to(self.fields[key].device, non_blocking=True)
 
     def _reserve(self, rows: int) -> None:
         """Takes the mapped rows' disk blocks before they are written. On a full disk, the write would be a SIGBUS."""

@@ -21,6 +21,12 @@ class Episodes:
         self._saved: dict[str, Any] | None = None
         self._pixels: np.ndarray | None = None
 
+    @property
+    def pixels(self) -> np.ndarray:
+        """The stacks that the next actions answer."""
+        assert self._pixels is not None
+        return self._pixels
+
     def reset(self, slots: np.ndarray) -> np.ndarray:
         """Starts the next episode in `slots`, and gives the stacks of all slots."""
         if self._saved:

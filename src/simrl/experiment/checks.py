@@ -72,7 +72,7 @@ def announce(training: Training, folder: RunFolder) -> None:
     learner, footprint = training.learner, training.footprint
     start = f"Continuing from frame {learner.progress.frames:,}" if learner.progress.frames else "Training"
     store = "A rollout" if training.on_policy else "The replay"
-    place = "of memory" if footprint.replay_in_memory else "on disk"
+    place = "of memory" if footprint.replay_in_memory else "on the GPU" if training.replay_device else "on disk"
     print(
         f"{start} on {training.config.task} to {training.frames:,} frames ({training.agent_steps:,} agent steps), "
         f"on {learner.device.type} in {'bf16' if learner.bf16 else 'float32'}.\n"

@@ -3,7 +3,7 @@
 from simrl.functional.barlow import barlow_twins_loss
 from simrl.functional.contrastive import bilinear_info_nce, normalized_mse, squared_error
 from simrl.functional.gaussian import gaussian_log_likelihood, kl_to_standard_normal, squashed_gaussian
-from simrl.functional.pixels import float_pixels
+from simrl.functional.pixels import float_pixels, network_pixels
 from simrl.functional.precision import full_precision
 from simrl.functional.ranks import across_ranks
 from simrl.functional.returns import n_step_target
@@ -19,6 +19,7 @@ __all__ = [
     "gaussian_log_likelihood",
     "kl_to_standard_normal",
     "n_step_target",
+    "network_pixels",
     "normalized_mse",
     "squared_error",
     "squashed_gaussian",

@@ -9,3 +9,10 @@ def float_pixels(pixels: Tensor) -> Tensor:
     # Transposing before the cast moves a quarter of the bytes.
     pixels = pixels.contiguous(memory_format=torch.channels_last)
     return pixels if pixels.is_floating_point() else pixels.float()
+
+
+def network_pixels(pixels: Tensor) -> Tensor:
+    """`float_pixels` for an encoder alone. Under autocast they are in its type, which holds 0 to 255 exactly."""
+    if not torch.is_autocast_enabled(pixels.device.type):
+        return float_pixels(pixels)
+    return pixels.contiguous(memory_format=torch.channels_last).to(torch.get_autocast_dtype(pixels.device.type))

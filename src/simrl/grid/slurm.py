@@ -12,7 +12,7 @@ from typing import Any
 
 from simrl.errors import UserError
 from simrl.files import write_atomically
-from simrl.grid.job import Job
+from simrl.grid.job import STOPPED, Job
 from simrl.yaml_files import Tree
 
 DEFAULTS = {"job_name": "simrl", "time": 24 * 60, "cpus_per_task": 4, "signal_delay_s": 120, "stderr_to_stdout": True}
@@ -72,12 +72,13 @@ class _Supervisor:
         self.job = job
 
     def __call__(self) -> None:
-        child = self.job.start()
+        # Not every cluster confines a job to its cores.
+        child = self.job.start({"OMP_NUM_THREADS": os.environ.get("SLURM_CPUS_PER_TASK", "1"), **os.environ})
         self._pid = child.pid
         # `child.wait()` holds a lock that `checkpoint`, which interrupts it, would wait for.
         status = os.waitstatus_to_exitcode(os.waitpid(child.pid, 0)[1])
         self.job.note_exit(status)
-        if status:
+        if status and status not in STOPPED:
             raise RuntimeError(f"{self.job.name} exited with status {status}. See {self.job.log}")
 
     def checkpoint(self) -> Any:

@@ -27,7 +27,8 @@ class Trunk(nn.Module):
 class Head(nn.Sequential):
     """Two hidden ReLU layers, with LayerNorm before each ReLU if asked: (B, inputs) → (B, outputs).
 
-    It ignores autocast, because bf16 rounds a value of 300 to the nearest 2, which is more than most TD errors.
+    Autocast reaches only its square layer, which is most of the work and whose rounding errors average out. The
+    others ignore it, because bf16 rounds a value of 300 to the nearest 2, which is more than most TD errors.
     """
 
     def __init__(self, inputs: int, outputs: int, hidden: int = 1024, layer_norm: bool = False) -> None:
@@ -40,5 +41,10 @@ class Head(nn.Sequential):
         self.append(orthogonal_linear(hidden, outputs))
 
     def forward(self, input: Tensor) -> Tensor:
+        first, *middle, last = self
         with full_precision(input) as (precise,):
-            return super().forward(precise)
+            hidden = first(precise)
+        for layer in middle:
+            hidden = layer(hidden).to(precise.dtype)
+        with full_precision(hidden):
+            return last(hidden)

@@ -5,7 +5,7 @@ from typing import Literal
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import leaky_relu
+from torch.nn.functional import conv2d, leaky_relu
 
 from simrl.bounds import Count, Positive
 from simrl.errors import UserError
@@ -45,7 +45,7 @@ class NatureEncoder(nn.Module):
         self.channels, self.clip, self.features = channels, clip, width
         self.whitening, self.layers = Whitening(shape), nn.ModuleList()
         for outputs, kernel, stride in zip(filters, kernels, strides, strict=True):
-            self.layers.append(glorot(nn.Conv2d(channels, outputs, kernel, stride)))
+            self.layers.append(glorot(_StridedConvolution(channels, outputs, kernel, stride)))
             channels, rows, columns = outputs, (rows - kernel) // stride + 1, (columns - kernel) // stride + 1
             if min(rows, columns) < 1:
                 size = "×".join(map(str, input_shape[1:]))
@@ -62,3 +62,16 @@ class NatureEncoder(nn.Module):
             maps = leaky_relu(layer(maps), LEAK, inplace=True)
         # Flattening in memory order copies nothing.
         return self.linear(maps.permute(0, 2, 3, 1).flatten(1))
+
+
+class _StridedConvolution(nn.Conv2d):
+    """Reads each stride's pixels as the channels of one. In channels-last that copies nothing, and it is faster."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        down, across = self.stride
+        if input.shape[-1] % across or self.kernel_size[1] % across:
+            return super().forward(input)
+        maps, weight = (
+            each.movedim(1, -1).unflatten(2, (-1, across)).flatten(3).movedim(-1, 1) for each in (input, self.weight)
+        )
+        return conv2d(maps, weight, self.bias, (down, 1))

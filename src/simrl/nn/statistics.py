@@ -33,7 +33,7 @@ class RunningMoments(nn.Module):
 
 
 class Whitening(nn.Module):
-    """(o − μ) / σ for (B, C, H, W) pixels, with a mean μ for each pixel and one σ: their mean deviation, at least 1.
+    """(o − μ) / σ for (B, C, H, W) pixels. μ is each pixel's mean, rounded, and σ their mean deviation, at least 1.
 
     A learner shows it the warm-up's random steps. Elsewhere, call `observe`. Until then it is o / 255.
     """
@@ -52,7 +52,8 @@ class Whitening(nn.Module):
         self.scale.copy_(1 / self.moments.variance.sqrt().mean().clamp(min=1))
 
     def forward(self, pixels: Tensor) -> Tensor:
-        return (pixels - self.moments.mean).mul_(self.scale)
+        # A difference of whole numbers is exact in bf16 too.
+        return (pixels - self.moments.mean.round().to(pixels.dtype)).mul_(self.scale)
 
 
 class RewardScale(nn.Module):

@@ -6,7 +6,7 @@ from tensordict import TensorDictBase
 from torch import Tensor
 
 from simrl.augment.geometric import centre_crop
-from simrl.functional import float_pixels
+from simrl.functional import network_pixels
 from simrl.objectives.base import Objective
 
 
@@ -37,4 +37,4 @@ class ExplorationObjective(Objective):
     def seen(self, step: TensorDictBase) -> Tensor:
         """(B, C, H, W) float pixels of a batch, or of its `next`."""
         pixels = step["pixels"]
-        return float_pixels(centre_crop(pixels, *self.input_shape[1:]) if self.input_shape else pixels)
+        return network_pixels(centre_crop(pixels, *self.input_shape[1:]) if self.input_shape else pixels)

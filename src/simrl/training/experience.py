@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import torch
 from tensordict import TensorDictBase
 from torchrl.collectors import Collector
 
@@ -73,6 +74,8 @@ class ReplayExperience(Experience):
     """Random steps, then the updates owed for them if `burst`, then a step and an update by turns.
 
     With several `ranks`, a step of each is that many steps, and so is owed that many updates.
+    With `overlap`, each action is chosen before the update that precedes its step, as in DMC-GB. A GPU then works on
+    that update while the host simulates and renders.
     """
 
     def __init__(
@@ -84,9 +87,12 @@ class ReplayExperience(Experience):
         replay: FrameReplay,
         burst: bool = True,
         ranks: int = 1,
+        overlap: bool = False,
     ) -> None:
         super().__init__(env, agent, agent_steps, warmup_steps)
         self.replay, self.ranks, self.updates = replay, ranks, 0
+        self.overlap = overlap
+        self._chosen: torch.Tensor | None = None
         self._unpaid_steps = 0 if burst else warmup_steps - 1
 
     def __len__(self) -> int:
@@ -95,18 +101,25 @@ class ReplayExperience(Experience):
         return max(0, self.warmup_steps - 1 - self.steps) + self._updates_owed(self.agent_steps)
 
     def save(self, folder: Path) -> dict[str, Any]:
-        return super().save(folder) | {"updates": self.updates, "replay": self.replay.save(folder)}
+        return super().save(folder) | {
+            "updates": self.updates,
+            "replay": self.replay.save(folder),
+            "chosen": self._chosen,
+        }
 
     def prune(self, folder: Path) -> None:
         self.replay.prune(folder)
 
     def load(self, folder: Path, state: dict[str, Any]) -> None:
         super().load(folder, state)
-        self.updates = state["updates"]
+        self.updates, self._chosen = state["updates"], state.get("chosen")
         self.replay.load(folder, state["replay"])
 
     def _explore(self, observation: TensorDictBase) -> TensorDictBase:
-        return observation.set("action", choose_actions(self.agent, observation["pixels"], explore=True))
+        chosen, self._chosen = self._chosen, None
+        return observation.set(
+            "action", choose_actions(self.agent, observation["pixels"], explore=True) if chosen is None else chosen
+        )
 
     def _turn(self, collector: Iterator[TensorDictBase]) -> Turn:
         collected, random = None, self._warming_up
@@ -114,6 +127,8 @@ class ReplayExperience(Experience):
             collected = next(collector)
             self.replay.extend(collected)
             self.steps += 1
+            if self.overlap and not random:
+                self._chosen = choose_actions(self.agent, torch.from_numpy(self.env.episodes.pixels), explore=True)
         due = self._update_is_due()
         self.updates += due
         return Turn(collected, random, self.replay.sample if due else None)

@@ -85,7 +85,16 @@ class Learner(lightning.LightningModule):
         }
         self._whitenings = [module for module in self.modules() if isinstance(module, Whitening)]
         self._scores_first_steps = any(isinstance(bonus, Surprise) for bonus in self.intrinsic_reward.bonuses.values())
-        self._recent = RecentValues()
+        self._recent, self._compiled = RecentValues(), False
+
+    def compile_losses(self, **options: Any) -> None:
+        """Compiles the agent's losses and the objectives with `torch.compile`: on a GPU, under CUDA graphs."""
+        options = options or {"dynamic": False, "mode": "reduce-overhead" if self.device.type == "cuda" else None}
+        for name in self.agent.compilable:
+            setattr(self.agent, name, torch.compile(getattr(self.agent, name), **options))
+        for objective in self.objectives.values():
+            objective.compile(**options)
+        self._compiled = True
 
     def configure_optimizers(self) -> list[torch.optim.Adam]:
         return list(self.adams.values())
@@ -188,7 +197,11 @@ class Learner(lightning.LightningModule):
         return torch.autocast(self.device.type, torch.bfloat16, enabled=self.bf16)
 
     def _on_device(self, batch: TensorDictBase) -> TensorDictBase:
-        return batch if self.device.type == "cpu" else batch.pin_memory().to(self.device, non_blocking=True)
+        if self.device.type == "cpu":
+            return batch
+        return batch.apply(lambda field: field.pin_memory() if field.is_cpu else field).to(
+            self.device, non_blocking=True
+        )  # type: ignore[union-attr]
 
     def _note_bonuses(self, batch: TensorDictBase) -> None:
         for name in self.intrinsic_reward.bonuses:
@@ -208,6 +221,9 @@ class Learner(lightning.LightningModule):
             self._descend(name, loss)
             objective.after_step()
         self.progress.updates += 1
+        if self._compiled:
+            # CUDA graphs may now reuse the memory of this update's results.
+            torch.compiler.cudagraph_mark_step_begin()
         return list(due.values())
 
     def _descend(self, name: str, loss: Tensor) -> None:

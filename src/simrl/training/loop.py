@@ -34,6 +34,7 @@ from simrl.training.tracking import Tracker
 
 SIM_PAPER_STEPS, DB_PAPER_STEPS = 500_000, 100_000_000
 FEWEST_ENVS_PER_WORKER = 4
+GPU_HEADROOM = 6 * 10**9
 
 
 class Footprint(NamedTuple):
@@ -99,11 +100,23 @@ class Training:
         if self.on_policy:
             rollout = 2 * self.steps_per_turn * math.prod(self.env.observation_space.shape or ())
             return Footprint(rollout, rollout, optimizers, checkpoints, checkpoints // 2)
-        transitions = min(self.config.replay.capacity, self.agent_steps)
-        replay, on_disk = self._replay(1000).nbytes * transitions // 1000, self.config.replay.on_disk
+        replay, on_disk = self._replay_bytes(self.agent_steps), self.config.replay.on_disk
         return Footprint(
-            replay, 0 if on_disk else replay, optimizers, replay * (2 if on_disk else 1) + checkpoints, checkpoints // 2
+            replay,
+            0 if on_disk or self.replay_device else replay,
+            optimizers,
+            replay * (2 if on_disk else 1) + checkpoints,
+            checkpoints // 2,
         )
+
+    @cached_property
+    def replay_device(self) -> torch.device | None:
+        """The GPU, if the replay's frames are asked to be there and leave it room to learn."""
+        settings, device = self.config.replay, self.learner.device
+        if not settings.on_device or settings.on_disk or device.type != "cuda":
+            return None
+        needed = self._replay_bytes(2 * self.agent_steps) // self.ranks.count + GPU_HEADROOM
+        return device if needed < torch.cuda.mem_get_info(device)[0] else None
 
     def prepare(self, folder: RunFolder, tracker: Tracker | None = None, agent_steps: int | None = None) -> None:
         """Opens the environments, allocates the replay and restores the folder's checkpoint, if it has one."""
@@ -122,9 +135,11 @@ class Training:
         else:
             # Twice the steps leaves room for the frames of the shortest episodes. Rows never written take no memory.
             mapped = folder.mapped_frames if self.ranks.first else folder.mapped_frames / f"rank{self.ranks.index}"
-            replay = self._replay(min(capacity, 2 * steps), mapped if config.replay.on_disk else None)
+            replay = self._replay(
+                min(capacity, 2 * steps), mapped if config.replay.on_disk else None, self.replay_device
+            )
             self.experience = ReplayExperience(
-                env, self.learner.agent, steps, warmup, replay, config.warmup.burst, config.ranks
+                env, self.learner.agent, steps, warmup, replay, config.warmup.burst, config.ranks, config.overlap
             )
         self.metrics = Metrics(folder, self.learner, env.episodes, self.ranks, tracker)
         self.checkpoints = Checkpoints(
@@ -144,6 +159,8 @@ class Training:
         self.metrics.rewind()
         if len(self.experience) == 0:
             return
+        if self.config.compile:
+            self.learner.compile_losses()
         device = self.learner.device
         frames = self.experience.agent_steps * self.ranks.count * self.learner.action_repeat
         pace = self.frames_per_turn if self.on_policy else self.learner.action_repeat
@@ -197,6 +214,9 @@ class Training:
         self._open.close()
         return make_envs(config.task, count, replace(config.env, workers=config.env.workers or workers), config.noise)
 
-    def _replay(self, capacity: int, folder: Path | None = None) -> FrameReplay:
+    def _replay_bytes(self, steps: int) -> int:
+        return self._replay(1000).nbytes * min(self.config.replay.capacity, steps) // 1000
+
+    def _replay(self, capacity: int, folder: Path | None = None, device: torch.device | None = None) -> FrameReplay:
         shape, actions = self.env.observation_space.shape or (), self.learner.agent.actions.size
-        return FrameReplay(capacity, shape, actions, self.config.env.frame_stack, folder=folder)
+        return FrameReplay(capacity, shape, actions, self.config.env.frame_stack, folder=folder, device=device)

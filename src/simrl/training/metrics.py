@@ -53,8 +53,11 @@ class Metrics(lightning.Callback):
     def on_train_start(self, *_: Any) -> None:
         self._started = time.perf_counter()
 
-    def on_train_batch_end(self, trainer: lightning.Trainer, _: Any, outputs: Any, turn: Turn, index: int) -> None:
+    def on_train_batch_start(self, *_: Any) -> None:
+        # Not at the update's end, where it would keep the host waiting for a GPU.
         self.learner.check_losses()
+
+    def on_train_batch_end(self, trainer: lightning.Trainer, _: Any, outputs: Any, turn: Turn, index: int) -> None:
         ended = [] if turn.collected is None else self._ended_returns(turn.collected["next"])
         if ended or trainer.is_last_batch or isinstance(self.learner.agent, OnPolicyAgent):
             self._write(ended)

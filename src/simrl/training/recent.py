@@ -14,7 +14,7 @@ class RecentValues:
         self._read: dict[str, list[float]] = defaultdict(list)
 
     def add(self, name: str, value: Tensor) -> None:
-        self._unread.append((name, value.detach().float()))
+        self._unread.append((name, value.detach().to(torch.float32, copy=True)))
 
     def first_not_finite(self) -> str | None:
         """The name of the earliest such value since the last call. The later ones follow from it."""
