@@ -1,6 +1,9 @@
-"""Times presets at the paper's size beside `plain.py`, in alternating rounds, on walker-walk.
+"""Times `simrl bench` for each preset beside a plain baseline, in alternating rounds.
 
-python benchmarks/training.py sim sac [--rounds 3] [--steps 12] [--precision 32] [--device cuda]
+python benchmarks/training.py sim sac [--rounds 3] [--steps 12] [--device cuda] [any other setting of simrl bench]
+
+SAC's presets run on walker-walk beside `plain.py`, and PPO's on Breakout under box noise beside `plain_atari.py`.
+The baselines stay at the paper's size whatever the other settings are.
 """
 
 import argparse
@@ -12,36 +15,45 @@ import sys
 from collections import defaultdict
 from pathlib import Path
 
-PLAIN = str(Path(__file__).with_name("plain.py"))
+HERE = Path(__file__).parent
+ON_POLICY = ("ppo", "db", "icm", "rnd", "disagreement", "cb")
 
 
-def seconds_per_step(*command: str) -> float:
+def last_line(*command: str | Path) -> dict:
     environment = {"MUJOCO_GL": "egl"} | dict(os.environ)
-    output = subprocess.run([sys.executable, *command], env=environment, check=True, capture_output=True, text=True)
-    return json.loads(output.stdout.splitlines()[-1])["seconds_per_step"]
+    output = subprocess.run([sys.executable, *command], env=environment, capture_output=True, text=True)
+    if output.returncode:
+        sys.exit(output.stderr)
+    return json.loads(output.stdout.splitlines()[-1])
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     parser.add_argument("presets", nargs="+")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--steps", default="12")
-    parser.add_argument("--precision", default="auto")
     parser.add_argument("--device", default="cpu")
-    options = parser.parse_args()
+    parser.add_argument("--alone", action="store_true", help="skip the baselines")
+    options, settings = parser.parse_known_args()
 
     shared = ("--steps", options.steps, "--device", options.device)
-    baselines = {preset: "sim" if preset == "sim" else "sac" for preset in options.presets}
-    plain, ours = defaultdict(list), defaultdict(list)
+    baselines = {name: "db" if name in ON_POLICY else "sim" if name == "sim" else "sac" for name in options.presets}
+    plain, ours, memory = defaultdict(list), defaultdict(list), {}
     for _ in range(options.rounds):
-        for method in dict.fromkeys(baselines.values()):
-            plain[method].append(seconds_per_step(PLAIN, method, *shared))
+        for method in () if options.alone else dict.fromkeys(baselines.values()):
+            script = [HERE / "plain_atari.py"] if method == "db" else [HERE / "plain.py", method, *shared]
+            plain[method].append(last_line(*script)["seconds_per_step"])
         for preset in options.presets:
-            bench = ("-m", "simrl", "bench", "--config", preset, "--task", "walker-walk")
-            ours[preset].append(seconds_per_step(*bench, "--precision", options.precision, *shared))
+            task = ("--task", "ALE/Breakout", "--noise", "box") if preset in ON_POLICY else ("--task", "walker-walk")
+            result = last_line("-m", "simrl", "bench", "--config", preset, *task, *shared, *settings)
+            ours[preset].append(result["seconds_per_step"])
+            memory[preset] = result["working_memory_gb"]
     for preset, method in baselines.items():
-        ratio = statistics.median(plain[method]) / statistics.median(ours[preset])
-        print(f"{preset}: {ours[preset]} s; plain.py {method}: {plain[method]} s; {ratio:.2f} times as fast")
+        line = f"{' '.join([preset, *settings])}: {ours[preset]} s, {memory[preset]} GB"
+        if plain[method]:
+            ratio = statistics.median(plain[method]) / statistics.median(ours[preset])
+            line += f"; plain {method}: {plain[method]} s; {ratio:.2f} times as fast"
+        print(line, flush=True)
 
 
 if __name__ == "__main__":

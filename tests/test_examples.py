@@ -3,6 +3,7 @@
 import os
 import re
 import runpy
+import shlex
 import site
 import subprocess
 import sys
@@ -77,12 +78,42 @@ def test_the_wheel_trains_in_a_new_environment_outside_the_checkout(tmp_path):
     ]
 
 
-def snippets(language):
-    for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]:
-        for number, code in enumerate(re.findall(f"```{language}\n(.*?)```", page.read_text(), re.DOTALL)):
-            yield pytest.param(code, id=f"{page.stem}-{number}")
+PAGES = {
+    str(page.relative_to(ROOT)): page.read_text() for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+}
 
 
-@pytest.mark.parametrize("code", list(snippets("python")))
-def test_the_manuals_python_runs(code):
-    exec(code, {"__name__": "__main__"})
+def snippets(text, language):
+    return re.findall(f"```{language}\n(.*?)```", text, re.DOTALL)
+
+
+@pytest.mark.parametrize("page", [page for page, text in PAGES.items() if snippets(text, "python")])
+def test_the_manuals_python_runs(page):
+    for code in snippets(PAGES[page], "python"):
+        exec(code, {"__name__": "__main__"})
+
+
+def shrunk(command, *words):
+    """The same command at a toy size and without downloads, or None for one that other tests cover."""
+    words = [re.sub(r"(color|video)_(hard|easy)", r"\1_synth", word) for word in words]
+    if command == "data" or re.search("pendulum|frozen_lake|_paper", " ".join(words)):
+        return None
+    if command == "grid":
+        return [command, *(word for word in words if word not in ("--slurm", "--dry_run", "--status")), "--status"]
+    if command in ("fit", "bench"):
+        repeat = [] if re.search("maze|ALE", " ".join(words)) else ["--env.action_repeat=125"]
+        small = ["--config=debug", "--warmup.steps=2", "--eval.clips=false", "--frames", "500" if repeat else "240"]
+        if any(word.endswith("config.yaml") for word in words):
+            return [command, *words, "--frames=750"]
+        return [command, *("debug" if word == "cpu" else word for word in words), *small, *repeat]
+    return [command, *words, *(["--episodes=1", "--clips=false"] if command == "eval" else [])]
+
+
+@pytest.mark.parametrize("page", [page for page, text in PAGES.items() if "\nsimrl " in text])
+def test_the_manuals_commands_run(page, simrl):
+    for folder in ("configs", "examples"):
+        Path(folder).symlink_to(ROOT / folder)
+    lines = [line for block in snippets(PAGES[page], "sh") for line in block.splitlines() if line.startswith("simrl ")]
+    for line in lines:
+        if command := shrunk(*shlex.split(line, comments=True)[1:]):
+            assert simrl(*command), line

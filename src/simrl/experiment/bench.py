@@ -48,6 +48,7 @@ def bench(config: Config, steps: int = 12) -> dict[str, Any]:
         "frames": training.frames,
         "hours": round(seconds * training.agent_steps / 3600, 4),
         "memory_gb": round((clock.memory + (0 if training.on_policy else footprint.replay_in_memory)) / 1e9, 2),
+        "working_memory_gb": round(clock.memory / 1e9, 2),
         "disk_gb": round(footprint.disk / 1e9, 3),
         "checkpoint_gb": round(footprint.checkpoint / 1e9, 3),
     }

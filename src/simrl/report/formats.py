@@ -27,7 +27,7 @@ def markdown(tables: Iterable[Table], notes: Sequence[str] = ()) -> str:
 
 
 def latex(tables: Iterable[Table]) -> str:
-    """`table` environments, which need the booktabs package."""
+    """`table` environments, shrunk to fit the line. They need the booktabs and graphicx packages."""
 
     def escaped(text: str) -> str:
         return text.translate(str.maketrans(LATEX))
@@ -36,8 +36,9 @@ def latex(tables: Iterable[Table]) -> str:
     for table in tables:
         header, *rows = (" & ".join(map(escaped, row)) + r" \\" for row in [table.header, *table.rows])
         lines += [r"\begin{table}", r"\centering", rf"\caption{{{escaped(table.title)}}}"]
+        lines.append(r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%")
         lines += [rf"\begin{{tabular}}{{l{'r' * (len(table.header) - 1)}}}", r"\toprule", header, r"\midrule", *rows]
-        lines += [r"\bottomrule", r"\end{tabular}", r"\end{table}", ""]
+        lines += [r"\bottomrule", r"\end{tabular}}", r"\end{table}", ""]
     return "\n".join(lines)
 
 
