@@ -14,6 +14,7 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from simrl.agents import OnPolicyAgent
 from simrl.config import load_config, preset_names
+from simrl.config.layers import OVERLAYS
 from simrl.data import FrameReplay
 from simrl.data.rollout import empty_rollout
 from simrl.envs.settings import make_env
@@ -21,7 +22,7 @@ from simrl.training.assembly import build_learner
 from simrl.training.hardware import tune_process
 from simrl.training.learner import Learner
 
-PRESETS = [name for name in preset_names() if name not in ("cpu", "debug")]
+PRESETS = [name for name in preset_names() if name not in OVERLAYS]
 
 
 def seconds(action: Callable[[], object], device: torch.device, rounds: int) -> list[float]:

@@ -45,7 +45,7 @@ def test_overlays_fit_every_method_and_a_printed_config_loads_as_itself(method, 
 
 
 def test_null_removes_an_entry_and_another_class_starts_afresh():
-    settings = {"task": LIGHT, "run_dir": "run"}
+    settings = {"task": LIGHT, "run_dir": "run", "name": "any"}
     assert load_config(["sim"], settings | {"bonuses.progress": "None"}) == load_config(["sim-no-reward"], settings)
     view = load_config(["rad"], settings | {"view.class_path": "simrl.augment.RandomShift"}).view
     assert view == {"class_path": "simrl.augment.RandomShift", "distance": 4}

@@ -57,7 +57,7 @@ def test_a_mistake_stops_the_grid_before_anything_is_written(refusal, changes, m
 
 
 def test_a_killed_grid_does_only_what_is_left(simrl, refusal):
-    path = write_grid(seeds=[0, 1], settings={"frames": 300, "checkpoint_frames": 50, "eval.clips": False})
+    path = write_grid(seeds=[0, 1], settings={"frames": 150, "checkpoint_frames": 30, "eval.clips": False})
     first, second = (cell.job for cell in load_grid(path).cells)
     grid = subprocess.Popen([sys.executable, "-m", "simrl", "grid", path], start_new_session=True)
     while not second.folder.checkpoint.exists():

@@ -97,6 +97,7 @@ def test_updates_match_a_float64_reading_of_algorithm_1():
 
         metrics = learner.recent_metrics()
         assert metrics.pop("temperature") == pytest.approx(literal.agent["log_temperature"].exp().item())
+        assert metrics.pop("added/progress") == pytest.approx(50 * abs(metrics["bonus/progress"]))
         assert metrics == pytest.approx(literal.metrics, rel=2e-4, abs=2e-6)
         rewards.append(metrics["bonus/progress"])
         assert {name for name, steps in gradients.items() if steps} == literal.gradients.keys()

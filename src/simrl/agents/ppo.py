@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 import torch
 from tensordict import TensorDictBase
 from torch import Tensor, nn
-from torchrl.objectives.value.functional import generalized_advantage_estimate
 
 from simrl.agents.base import Actions, OnPolicyAgent, Trainable
 from simrl.augment.geometric import centre_crop
@@ -94,6 +93,9 @@ class PPO(OnPolicyAgent):
     @torch.no_grad()
     def appraise(self, rollout: TensorDictBase) -> dict[str, Tensor]:
         """Aₜ = Σₖ (γλ)ᵏ δₜ₊ₖ with δₜ = rₜ + γ V(oₜ₊₁) − V(oₜ), normalised over the rollout, and y = A + V."""
+        # Here, because it imports all of TorchRL and so MuJoCo, which must wait until a renderer is chosen.
+        from torchrl.objectives.value.functional import generalized_advantage_estimate
+
         after, value = rollout["next"], rollout["value"]
         done, terminated = (after[flag] & self.episodic for flag in ("done", "terminated"))
         unseen = done[..., 0] & ~terminated[..., 0]

@@ -14,6 +14,7 @@ from simrl.runs import RunFolder
 from simrl.yaml_files import MOST_DEPTH, Tree, parse_yaml, read_yaml, tidy
 
 PRESETS = Path(__file__).parent.parent / "presets"
+OVERLAYS = ("cpu", "debug")
 NAMED_MAPS = ("objectives", "bonuses")
 
 

@@ -16,7 +16,7 @@ from simrl.agents import Agent
 from simrl.bounds import Count, Positive
 from simrl.config.arguments import SUPPLIED, check_arguments, check_component, find_class, with_defaults
 from simrl.config.db_weights import db_weight
-from simrl.config.layers import NAMED_MAPS, components, interpolate, merge_layers
+from simrl.config.layers import NAMED_MAPS, OVERLAYS, components, interpolate, merge_layers, preset_names
 from simrl.envs.noise import Noise
 from simrl.envs.settings import GYM_PREFIX, EnvSettings, find_task
 from simrl.errors import UserError
@@ -152,7 +152,8 @@ def load_config(sources: Sequence[str | Path], overrides: Mapping[str, Any] | No
     if "task" in tree:
         tree["task"] = find_task(str(tree["task"]))
     if tree["name"] is None and sources:
-        tree["name"] = Path(sources[0]).stem
+        methods = [source for source in sources if source in preset_names() and source not in OVERLAYS]
+        tree["name"] = Path(methods[-1] if methods else sources[0]).stem
     if tree.get("run_dir") is None:
         noise = [] if tree["noise"] == "none" else [tree["noise"]]
         parts = [*(Path(source).stem for source in sources), tree.get("task"), *noise, f"seed{tree['seed']}"]

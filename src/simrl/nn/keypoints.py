@@ -22,5 +22,5 @@ class Keypoints(nn.Module):
 
     def forward(self, maps: Tensor) -> Tensor:
         with full_precision(maps.permute(0, 2, 3, 1).flatten(1, 2)) as (places,):
-            expected = (self.positions.T.expand(len(places), -1, -1) @ (self.sharpness * places).softmax(1)).mT
+            expected = (self.positions.T.expand(places.shape[0], -1, -1) @ (self.sharpness * places).softmax(1)).mT
             return torch.cat([places.amax(1), expected.flatten(1)], 1)

@@ -116,10 +116,9 @@ class ReplayExperience(Experience):
         self.replay.load(folder, state["replay"])
 
     def _explore(self, observation: TensorDictBase) -> TensorDictBase:
-        chosen, self._chosen = self._chosen, None
-        return observation.set(
-            "action", choose_actions(self.agent, observation["pixels"], explore=True) if chosen is None else chosen
-        )
+        if self._chosen is not None:
+            return observation.set("action", self._chosen)
+        return observation.set("action", choose_actions(self.agent, observation["pixels"], explore=True))
 
     def _turn(self, collector: Iterator[TensorDictBase]) -> Turn:
         collected, random = None, self._warming_up

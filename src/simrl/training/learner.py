@@ -199,9 +199,9 @@ class Learner(lightning.LightningModule):
     def _on_device(self, batch: TensorDictBase) -> TensorDictBase:
         if self.device.type == "cpu":
             return batch
-        return batch.apply(lambda field: field.pin_memory() if field.is_cpu else field).to(
-            self.device, non_blocking=True
-        )  # type: ignore[union-attr]
+        # The replay's frames may be there already.
+        pinned: Any = batch.apply(lambda field: field.pin_memory() if field.is_cpu else field)
+        return pinned.to(self.device, non_blocking=True)
 
     def _note_bonuses(self, batch: TensorDictBase) -> None:
         for name in self.intrinsic_reward.bonuses:

@@ -1,10 +1,14 @@
+name: db
 task: gym:Light-v0
 noise: none
 seed: 0
 frames: 56
-run_dir: /runs/run
+run_dir: /runs/2-db
 precision: '32'
 device: cpu
+ranks: 1
+compile: false
+overlap: false
 overlay_images: dead_leaves
 data_dir: null
 video_dir: null
@@ -74,6 +78,7 @@ objectives:
     bonus: sqrt_kl
     initial_std: 1.3133
     project_sample: false
+    mute_action: false
     lr: 0.0001
     every: 1
     batch_size: 8
@@ -91,6 +96,7 @@ reward:
 replay:
   capacity: 500000
   on_disk: false
+  on_device: false
   keep: true
 warmup:
   steps: 20

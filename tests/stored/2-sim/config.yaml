@@ -1,10 +1,14 @@
+name: sim
 task: gym:Light-v0
 noise: none
 seed: 0
 frames: 35
-run_dir: /runs/run
+run_dir: /runs/2-sim
 precision: '32'
 device: cpu
+ranks: 1
+compile: false
+overlap: false
 overlay_images: dead_leaves
 data_dir: null
 video_dir: null
@@ -80,6 +84,7 @@ reward:
 replay:
   capacity: 500000
   on_disk: false
+  on_device: false
   keep: true
 warmup:
   steps: 20
