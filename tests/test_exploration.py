@@ -12,16 +12,17 @@ from spies import Noise, gradients_of, inputs_of
 from tensordict import TensorDict
 from torch import nn
 from torch.distributions import Categorical, Normal, kl_divergence
-from toys import DISCRETE_LIGHT, EXPLORERS, LIGHT, QUICK, debug_learner, jiggle
+from toys import DISCRETE_LIGHT, EXPLORERS, LIGHT, QUICK, debug_learner, jiggle, random_batch
 
 from simrl.agents import Actions
-from simrl.bonuses import Surprise
+from simrl.bonuses import Bonus, Surprise
 from simrl.config import load_config
 from simrl.functional import gaussian_log_likelihood, kl_to_standard_normal
 from simrl.nn import Bottleneck, NatureEncoder, PredictionHead, ResidualNetwork, Whitening
 from simrl.objectives import ICM, RND, CuriosityBottleneck, Disagreement, DynamicBottleneck
 from simrl.report.exploration import peaks, rank_correlation
 from simrl.runs import RunFolder, read_rows
+from simrl.transforms import IntrinsicReward
 
 FOUR, EIGHT = Actions(4, discrete=True), Actions(8)
 
@@ -295,3 +296,18 @@ def test_peaks_and_rank_correlation():
     assert peaks(values, 3) == [10, 50, 90]
     first, second = np.random.default_rng(0).integers(6, size=(2, 40))
     assert rank_correlation(first, first + second) == pytest.approx(scipy.stats.spearmanr(first, first + second)[0])
+
+
+def test_progress_on_an_objective_that_samples_is_zero_for_unchanged_weights():
+    learner, config = debug_learner("sim-db", {"bonuses.progress.objective": "db"})
+    assert learner.intrinsic_reward.bonuses["progress"](random_batch(learner, config)) == 0
+
+
+def test_a_bonus_of_ones_own_gets_a_rollouts_pixels_as_floats():
+    class Change(Bonus):
+        def forward(self, batch):
+            return (batch["next", "pixels"] - batch["pixels"]).mean((1, 2, 3))
+
+    pixels = torch.full((2, 3, 3, 4, 4), 5, dtype=torch.uint8)
+    rollout = TensorDict({"pixels": pixels, "next": {"pixels": pixels - 2, "reward": torch.zeros(2, 3, 1)}}, [2, 3])
+    assert (IntrinsicReward({"change": Change()}).along(rollout)["next", "reward"] == -2).all()

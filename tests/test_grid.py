@@ -10,9 +10,12 @@ from pathlib import Path
 import pytest
 import wandb
 import yaml
+from made_up_runs import make_run
 from toys import LIGHT, QUICK, columns
 from wandb.sdk.launch.sweeps.utils import create_sweep_command_args
 
+from simrl.config import load_config
+from simrl.experiment.complete import unscored_modes
 from simrl.grid.plan import load_grid
 from simrl.runs import RunFolder, read_rows
 from simrl.yaml_files import dotted
@@ -22,7 +25,7 @@ CONFIGS = Path(__file__).parent.parent / "configs"
 
 def write_grid(**changes):
     grid = {"methods": ["sac"], "tasks": [LIGHT], "config": ["debug"], "settings": {"frames": 40}} | changes
-    Path("my grid.yaml").write_text(yaml.safe_dump(grid))
+    Path("my grid.yaml").write_text(yaml.safe_dump(grid, sort_keys=False))
     return Path("my grid.yaml")
 
 
@@ -39,11 +42,35 @@ def test_a_grid_is_the_product_of_its_axes_and_a_baseline_runs_once():
     assert last.bonuses["progress"]["weight"] == 0.001 and not cells[0].config.bonuses
 
 
+def test_a_part_that_the_grid_adds_keeps_its_arguments_and_can_be_varied():
+    added = {
+        "objectives": {"rnd": {"class_path": "simrl.objectives.RND"}},
+        "view": {"distance": 1, "class_path": "simrl.augment.RandomShift"},
+    }
+    path = write_grid(methods=["rad"], settings=added, vary={"objectives": {"rnd": {"hidden": [8, 16]}}})
+    configs = [cell.config for cell in load_grid(path).cells]
+    assert [(config.objectives["rnd"]["hidden"], config.view["distance"]) for config in configs] == [(8, 1), (16, 1)]
+
+
+def test_scores_with_other_videos_or_without_adaptation_leave_a_run_incomplete():
+    settings = {"task": "walker-walk", "run_dir": "run", "eval.episodes": 1, "eval.modes": "train,video_synth"}
+    folder = make_run("run", {"train": [1], "train (adapted)": [1], "video_synth": [1]})
+    assert unscored_modes(load_config(["pad"], settings)) == ["video_synth"]
+    assert unscored_modes(load_config(["rad"], settings)) == []
+    folder.evaluations.write_text(
+        folder.evaluations.read_text().replace("video_synth,0,1.0,", "video_synth,0,1.0,2 clips")
+    )
+    assert unscored_modes(load_config(["rad"], settings)) == ["video_synth"]
+
+
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
         ({"seed": [1]}, "Did you mean 'seeds'?"),
         ({"seeds": [1, 1]}, "2 times"),
+        ({"seeds": 5}, "a seed or a count"),
+        ({"slurm": {"time": "12:00:00"}}, "a number of minutes"),
+        ({"vary": {"eval": {"episodes": [1, 2]}}}, "does not change what is learned"),
         ({"methods": []}, "methods is []"),
         ({"vary": {"seed": [1, 2]}}, "Set 'seeds'"),
         ({"vary": {"agent.critic_rl": [1]}}, "Did you mean 'critic_lr'?"),
@@ -78,6 +105,7 @@ def test_a_killed_grid_does_only_what_is_left(simrl, refusal):
     assert [row["n"] for row in read_rows(first.out / "report/scores.csv")] == ["2"]
     assert "Running" not in simrl("grid", path)
     assert "2 stopped" in simrl("grid", path, "--status", "--frames=400")
+    assert "has finished at frame 150, and frames is now 100" in refusal("grid", path, "--frames=100")
     assert "agent.trunk was 16, now 8" in refusal("grid", path, "--agent.trunk=8")
 
 

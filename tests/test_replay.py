@@ -141,4 +141,5 @@ def test_the_first_step_of_a_longer_sample():
     replay.extend(seen)
     batch = replay.sample(50, n_step=3, first_step=True)
     origins = seen[(batch["next", "reward"][:, :1] == seen["next", "reward"].T).int().argmax(1)]
-    assert (batch["first_step"] == origins.select("pixels", "action", ("next", "pixels"))).all()
+    assert (batch["first_step"] == origins.select(*batch["first_step"].keys(True, True))).all()
+    assert len(batch["first_step"].keys(True, True)) == 6

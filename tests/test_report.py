@@ -63,7 +63,7 @@ def test_tasks_are_averaged_only_if_a_method_ran_them_all_alike():
 
 def test_gaps_are_flagged_and_left_out():
     for seed in range(3):
-        make_run(f"runs/sim{seed}", {"train": [100], **({"video_hard": [5]} if seed else {})}, seed=seed)
+        make_run(f"runs/sim{seed}", {"train": [100] * (1 + seed), **({"video_hard": [5]} if seed else {})}, seed=seed)
     make_run("runs/rad0", {"train": [100]}, "rad")
     make_run("runs/rad1", {"train": [900]}, "rad", seed=1, finished=False)
     shutil.copytree("runs/sim0", "runs/sim0 copy")
@@ -78,6 +78,7 @@ def test_gaps_are_flagged_and_left_out():
         "Left out, as it repeats the seed and settings of runs/sim0: runs/sim0 copy",
         "Missing seeds of rad on walker-walk: 1, 2",
         "Not scored in video_hard at its last frame: runs/sim0",
+        "Seeds of sim on walker-walk have from 1 to 3 episodes in train.",
     ]
     assert all(html.escape(note) in (OUT / "index.html").read_text() for note in notes)
 
@@ -132,5 +133,7 @@ def test_mistakes(refusal):
     folder = make_run("runs/b", {"train": [1]})
     Path("index.html").write_text("mine")
     assert "would be replaced" in refusal("report", "runs", "--out", ".") and Path("index.html").read_text() == "mine"
+    folder.evaluations.write_text("frames,mode,return\n1000,train,nan\n")
+    assert "runs/b cannot be read: eval.csv has the return nan" in refusal("report", "runs")
     folder.evaluations.write_text("frames;mode\n1;train\n")
     assert "runs/b cannot be read" in refusal("report", "runs")

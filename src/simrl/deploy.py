@@ -30,14 +30,16 @@ class Policy(nn.Module):
     Attributes:
         observation_shape: (C · frame_stack, H, W) of the uint8 stacks as rendered, oldest frame first.
         action_space: the task's own `Box` or `Discrete`.
+        frames: how long the agent has trained.
     """
 
     low: Tensor
     high: Tensor
 
-    def __init__(self, agent: Agent, env: gymnasium.Env) -> None:
+    def __init__(self, agent: Agent, env: gymnasium.Env, frames: int = 0) -> None:
         super().__init__()
         self.agent, self.observation_shape = agent, tuple(env.observation_space.shape or ())
+        self.frames = frames
         self.action_space: Box | Discrete = env.get_wrapper_attr("native")
         if isinstance(self.action_space, Box):
             self.register_buffer("low", torch.tensor(self.action_space.low, dtype=torch.float32))
@@ -67,7 +69,8 @@ def load_policy(run_dir: str | Path, trust: Collection[str] = ()) -> Policy:
     folder = RunFolder(run_dir)
     config = Config.from_tree(read_trusted_config(folder, trust) | {"device": "cpu"})
     with make_env(config.task, config.env) as env:
-        policy = Policy(load_learner(folder, config).agent, env)
+        learner = load_learner(folder, config)
+        policy = Policy(learner.agent, env, learner.progress.frames)
     _drop_unused_networks(policy)
     return policy
 

@@ -23,6 +23,10 @@ FREE_SETTINGS = (
 )
 
 
+def is_free(key: str) -> bool:
+    return any(f"{key}.".startswith(f"{free}.") for free in FREE_SETTINGS)
+
+
 class RunFolder:
     """Where everything that a run writes lives."""
 

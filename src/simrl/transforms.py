@@ -50,6 +50,8 @@ class IntrinsicReward(Transform):
     def transform_observation_spec(self, observation_spec: Composite) -> Composite:
         if whole_batch := [name for name, bonus in self._bonuses.items() if not bonus.per_transition]:
             raise UserError(f"'{whole_batch[0]}' scores whole batches: append it to a replay buffer, not to an env.")
+        if centred := [name for name, bonus in self._bonuses.items() if bonus.centre]:
+            raise UserError(f"'{centred[0]}' is centred on a rollout's mean, which an env lacks. Pass centre=False.")
         shape, device = observation_spec.shape, observation_spec.device
         for name in self.bonuses:
             observation_spec["bonus", name] = Unbounded(shape, device=device)

@@ -56,8 +56,8 @@ def tidy(node: Any) -> Any:
 
 
 def dotted(tree: Tree, prefix: str = "") -> Tree:
-    """The leaves of nested mappings, under keys such as `agent.critic_lr`."""
+    """The leaves of nested mappings, under keys such as `agent.critic_lr`. A `class_path` precedes its arguments."""
     leaves: Tree = {}
-    for key, value in tree.items():
+    for key, value in sorted(tree.items(), key=lambda item: item[0] != "class_path"):
         leaves |= dotted(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
     return leaves

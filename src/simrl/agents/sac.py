@@ -11,7 +11,7 @@ from simrl.agents.base import Actions, Agent, Trainable
 from simrl.augment.geometric import centre_crop
 from simrl.bounds import AtLeastTwo, Count, Fraction, NonNegative, Positive
 from simrl.errors import UserError
-from simrl.functional import float_pixels, n_step_target, network_pixels
+from simrl.functional import float_pixels, n_step_target
 from simrl.nn import ActionValueCritic, CategoricalActor, DiscreteCritic, GaussianActor, frozen_copy, move_towards
 
 
@@ -132,9 +132,8 @@ class SAC(Agent):
     def target(self, batch: TensorDictBase) -> Tensor:
         """(B,) y = Σₖ γᵏ rₖ + γⁿ [min Q̄(o′, a′) − α log π(a′ | o′)], with a′ from the online encoder and actor."""
         after = batch["next"]
-        pixels = network_pixels(after["pixels"])
-        action, log_prob = self.actor(self.encoder(pixels))
-        value = self.target_critic.pessimistic(self.target_encoder(pixels), action)
+        action, log_prob = self.actor(self.encoder(after["pixels"]))
+        value = self.target_critic.pessimistic(self.target_encoder(after["pixels"]), action)
         soft_value = value - self.temperature * log_prob
         return n_step_target(after["reward"], batch["steps"], after["terminated"][:, 0], soft_value, self.discount)
 

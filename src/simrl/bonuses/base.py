@@ -4,6 +4,7 @@ import torch
 from tensordict import TensorDictBase
 from torch import Tensor, nn
 
+from simrl.functional import float_pixels
 from simrl.functional.ranks import joined
 from simrl.nn import RewardScale
 
@@ -20,6 +21,7 @@ class Bonus(nn.Module):
         discount: γ of that sum.
         centre: before that, subtract each rollout's mean. Where returns ignore episode ends this changes no
             preference, and the value has only the differences to learn, which may be a hundredth of the mean.
+            A replay's batches are never centred.
 
     Attributes:
         per_transition: whether a transition can be scored alone, as on an environment.
@@ -36,7 +38,15 @@ class Bonus(nn.Module):
 
     def along(self, steps: TensorDictBase) -> Tensor:
         """(N,) values, or one, for all N steps of a rollout, which may be too many for one pass."""
-        return torch.cat([self(part).expand(len(part)) for part in steps.split(SCORED_AT_ONCE)])
+        return torch.cat([self(self._as_seen(part)).expand(len(part)) for part in steps.split(SCORED_AT_ONCE)])
+
+    def _as_seen(self, steps: TensorDictBase) -> TensorDictBase:
+        """With float pixels, as in a replay's batches. Differences of bytes would wrap around."""
+        steps = steps.copy()
+        for key in ("pixels", ("next", "pixels")):
+            if key in steps.keys(include_nested=True):
+                steps[key] = float_pixels(steps[key])
+        return steps
 
     def scaled(self, values: Tensor) -> Tensor:
         """A replay's (B,) values or a rollout's (envs, T), as they enter the reward before `weight`."""

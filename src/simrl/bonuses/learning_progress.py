@@ -40,10 +40,12 @@ class LearningProgress(Bonus):
             # Features of a larger batch can round differently, and then unchanged weights would not give 0.
             batch = batch.exclude("encoder_features")[: share(self.samples)]
         views = objective.prepare(batch)
-        before = self.remembered(*views)
+        # An objective that samples, as Dynamic Bottleneck does, must draw the same for both.
+        with torch.random.fork_rng([views[0].device] if views[0].is_cuda else []):
+            before = self.remembered(*views)
         self.remembered.catch_up()
         now = self.remembered(*views, **objective.hints(batch, views))
-        return torch.where(before == 0, 0, (before - now) / before)
+        return torch.where(before == 0, 0, (before - now) / before.abs())
 
     def along(self, steps: TensorDictBase) -> Tensor:
         """The progress since the last rollout, on a random batch of this one."""

@@ -39,3 +39,7 @@ class Surprise(Bonus):
     def forward(self, batch: TensorDictBase) -> Tensor:
         with evaluating(self.objective):
             return self.objective.surprise(batch.get("first_step", batch))
+
+    def _as_seen(self, steps: TensorDictBase) -> TensorDictBase:
+        # The objective converts only the frames that it reads.
+        return steps

@@ -15,4 +15,4 @@ def run(options: Namespace) -> None:
     policy = load_policy(folder.path, options.trust)
     export(policy, out)
     shape = ", ".join(map(str, policy.observation_shape))
-    print(f"{out} maps uint8 pixels of shape (batch, {shape}) to {policy.action_space}.")
+    print(f"{out}, from frame {policy.frames:,}, maps uint8 pixels of shape (batch, {shape}) to {policy.action_space}.")

@@ -4,14 +4,13 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
-from simrl.envs.modes import load_mode
 from simrl.errors import UserError
-from simrl.experiment.checks import check_folder
+from simrl.experiment.complete import found_mode
 from simrl.grid import slurm
 from simrl.grid.estimate import estimate
 from simrl.grid.local import run_locally
 from simrl.grid.plan import Cell, Grid, load_grid
-from simrl.grid.status import describe, state_of, summary
+from simrl.grid.status import check_cell, describe, state_of, summary
 from simrl.report.build import build_report
 
 
@@ -19,7 +18,7 @@ def run(options: Namespace) -> None:
     replaced = {key: value for key in ("out", "jobs") if (value := getattr(options, key)) is not None}
     grid = load_grid(Path(options.file).expanduser(), replaced, options.overrides)
     for cell in grid.cells:
-        check_folder(cell.job.folder, cell.config)
+        check_cell(cell)
     queued = slurm.queued(grid.out)
     states = [state_of(cell, queued) for cell in grid.cells]
     pairs = list(zip(grid.cells, states, strict=True))
@@ -32,16 +31,14 @@ def run(options: Namespace) -> None:
         _print_costs([cell for cell, state in pairs if state != "finished"], grid)
     elif not options.status:
         _work(grid, left, options.slurm)
-        if not queued and not (options.slurm and left):
-            _conclude(grid)
+        _conclude(grid, under_way=bool(queued or (options.slurm and left)))
 
 
 def _work(grid: Grid, cells: list[Cell], on_slurm: bool) -> None:
-    # So that a missing file stops the grid now, not each of its jobs later.
-    for mode in {
-        (name, cell.config.data_dir, cell.config.video_dir) for cell in cells for name in cell.config.eval.modes
-    }:
-        load_mode(*mode)
+    for cell in cells:
+        for name in cell.config.eval.modes:
+            # So that a missing file stops the grid now, not each of its jobs later.
+            found_mode(name, cell.config.data_dir, cell.config.video_dir)
     for cell in cells:
         cell.job.prepare(cell.config.to_yaml())
     if cells and on_slurm:
@@ -52,7 +49,7 @@ def _work(grid: Grid, cells: list[Cell], on_slurm: bool) -> None:
         run_locally(cells, grid.jobs, lambda cell: print(describe(cell, state_of(cell)), flush=True))
 
 
-def _conclude(grid: Grid) -> None:
+def _conclude(grid: Grid, under_way: bool) -> None:
     states = [state_of(cell) for cell in grid.cells]
     if "finished" in states:
         for note in build_report(
@@ -60,7 +57,7 @@ def _conclude(grid: Grid) -> None:
         ).notes:
             print(note, file=sys.stderr)
         print(f"The report is in {grid.out / 'report' / 'index.html'}")
-    if set(states) != {"finished"}:
+    if set(states) != {"finished"} and not under_way:
         raise UserError(f"{summary(states)}. The same command tries the rest again, and --status says why they failed.")
 
 

@@ -20,6 +20,7 @@ from simrl.config.layers import NAMED_MAPS, OVERLAYS, components, interpolate, m
 from simrl.envs.noise import Noise
 from simrl.envs.settings import GYM_PREFIX, EnvSettings, find_task
 from simrl.errors import UserError
+from simrl.runs import RunFolder
 from simrl.yaml_files import Tree
 
 GENERATED_IMAGES = "dead_leaves"
@@ -151,7 +152,7 @@ def load_config(sources: Sequence[str | Path], overrides: Mapping[str, Any] | No
     tree["noise"] = tree["noise"] or "none"
     if "task" in tree:
         tree["task"] = find_task(str(tree["task"]))
-    if tree["name"] is None and sources:
+    if tree["name"] is None and sources and Path(sources[0]).name != RunFolder("").config.name:
         methods = [source for source in sources if source in preset_names() and source not in OVERLAYS]
         tree["name"] = Path(methods[-1] if methods else sources[0]).stem
     if tree.get("run_dir") is None:

@@ -79,8 +79,8 @@ class FrameReplay:
         Returns:
             `pixels` (B, C, H, W), `action` (B, A) and `steps` (B,), which is `n_step` unless the episode or the data
             end sooner. Under `next`: `pixels`, `done` and `terminated` (B, 1) after that many steps, and `reward`
-            (B, n_step), which is 0 past them. If asked, `first_step` holds `pixels`, `action` and `next.pixels` again,
-            for one step.
+            (B, n_step), which is 0 past them. If asked, `first_step` holds `pixels`, `action` and `next` again, for
+            one step.
         """
         if not len(self):
             raise ValueError("the replay is empty")
@@ -101,8 +101,9 @@ class FrameReplay:
         before = {"pixels": self._stacks(read("frames", start)[:, :-1]), "action": read("action", start)}
         batch = TensorDict({**before, "steps": steps, "next": after}, batch_size=[batch_size])
         if first_step:
+            outcome = {key: read(key, start)[:, None] for key in ("reward", "done", "terminated")}
             successor = after["pixels"] if n_step == 1 else self._stacks(read("frames", start)[:, 1:])
-            batch["first_step"] = {**before, "next": {"pixels": successor}}
+            batch["first_step"] = {**before, "next": {"pixels": successor, **outcome}}
         return batch
 
     def save(self, folder: Path) -> dict[str, Any]:

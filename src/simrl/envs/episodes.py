@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from tqdm import trange
 
 from simrl.envs.batch import EnvBatch, Outcome
 from simrl.envs.settings import episode_seed
@@ -77,7 +78,7 @@ class Episodes:
         self._numbers = np.array(saved["numbers"]) - 1
         pixels = self.reset(self._slots).copy()
         lengths, ended = np.array([len(actions) for actions in saved["actions"]]), np.zeros(len(self.envs), bool)
-        for step in range(lengths.max()):
+        for step in trange(lengths.max(), desc="Playing the saved episodes again", delay=3, leave=False):
             if not len(slots := np.flatnonzero((lengths > step) & ~ended)):
                 break
             outcome = self.envs.step(slots, np.stack([saved["actions"][slot][step].numpy() for slot in slots]))

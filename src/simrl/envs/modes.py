@@ -39,7 +39,7 @@ class Mode:
     assets: str = ""
 
 
-def mode_name(name: str) -> str:
+def _spelling(name: str) -> str:
     """The mode's own spelling of its name."""
     parts = [part.strip().lower().replace("-", "_") for part in name.split("+")]
     for part in parts:
@@ -58,7 +58,7 @@ def load_mode(name: str, data_dir: str | Path | None = None, video_dir: str | Pa
         data_dir: a copy of DMC-GB's files.
         video_dir: the videos of `video_folder` and `video_folder_easy`.
     """
-    parts = (name := mode_name(name)).split("+")
+    parts = (name := _spelling(name)).split("+")
     changes: dict[str, Any] = {}
     for part in parts:
         kind = part.split("_")[0]

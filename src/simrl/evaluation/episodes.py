@@ -18,6 +18,7 @@ from simrl.evaluation.players import AdaptingPlayer, Player
 from simrl.training.learner import Learner
 from simrl.training.randomness import private_random
 
+ADAPTED = " (adapted)"
 MOST_WORKERS, MOST_LOCAL_ENVS, MOST_CLIP_FRAMES = 16, 8, 500
 
 
@@ -51,7 +52,7 @@ class Evaluator:
         players = {"": Player(learner.agent)}
         for objective in learner.objectives.values():
             if objective.test_time_batch:
-                players[" (adapted)"] = AdaptingPlayer(learner.agent, objective)
+                players[ADAPTED] = AdaptingPlayer(learner.agent, objective)
         seeds = [episode_seed(self.config.seed, index, evaluation=True) for index in range(self.config.eval.episodes)]
         with self._pool() as pool:
             for mode in self.modes:

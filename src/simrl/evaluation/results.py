@@ -6,7 +6,7 @@ from pathlib import Path
 
 import filelock
 
-from simrl.evaluation.episodes import Score
+from simrl.evaluation.episodes import ADAPTED, Score
 from simrl.report.pictures import save_clip, save_sheet
 from simrl.runs import Row, RunFolder, read_rows, write_rows
 from simrl.training.tracking import Tracker
@@ -24,7 +24,7 @@ def record(scores: Iterable[Score], frames: int, folder: RunFolder, tracker: Tra
         logged[f"eval/{score.mode}"] = statistics.fmean(score.returns)
         if clips:
             clip = logged[f"clip/{score.mode}"] = (
-                folder.clips / f"{score.mode.replace(' (adapted)', '-adapted')}-{frames}.gif"
+                folder.clips / f"{score.mode.replace(ADAPTED, '-adapted')}-{frames}.gif"
             )
             save_clip(score.frames, clip)
         done.append(score)

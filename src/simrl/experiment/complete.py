@@ -1,15 +1,19 @@
 """Brings a run to the end of its training and of its evaluation, doing neither twice."""
 
 import dataclasses
+import functools
 
 from simrl.config import Config
-from simrl.envs.modes import mode_name
-from simrl.evaluation.episodes import Evaluator
+from simrl.envs.modes import load_mode
+from simrl.evaluation.episodes import ADAPTED, Evaluator
 from simrl.evaluation.evaluate import load_learner
 from simrl.evaluation.results import record, table
 from simrl.experiment.fit import fit
 from simrl.runs import RunFolder, read_rows
 from simrl.training.tracking import Tracker
+
+# Finding a mode reads all its files, and a grid asks for each of its runs.
+found_mode = functools.cache(load_mode)
 
 
 def complete(config: Config) -> None:
@@ -24,16 +28,17 @@ def complete(config: Config) -> None:
 
 def is_complete(config: Config) -> bool:
     folder = RunFolder(str(config.run_dir))
-    if not (frames := folder.finished_frames()):
-        return False
-    # Only the environment knows how many frames the default budget is.
-    trained = folder.read_config()["frames"] is None if config.frames is None else frames >= config.frames
-    return trained and not unscored_modes(config)
+    return folder.finished_frames() >= (config.frames or 1) and not unscored_modes(config)
 
 
 def unscored_modes(config: Config) -> list[str]:
-    """The modes that lack some of their episodes at the frame where the run finished."""
+    """The modes that lack some of their episodes at the frame where the run finished, with the files now at hand."""
     folder = RunFolder(str(config.run_dir))
-    frames = str(folder.finished_frames())
-    played = {(row["mode"], int(row["episode"])) for row in read_rows(folder.evaluations) if row["frames"] == frames}
-    return [name for name in map(mode_name, config.eval.modes) if (name, config.eval.episodes - 1) not in played]
+    last = str(folder.finished_frames()), str(config.eval.episodes - 1)
+    played = {
+        (row["mode"], row["assets"]) for row in read_rows(folder.evaluations) if (row["frames"], row["episode"]) == last
+    }
+    adapts = any(objective.get("test_time_batch") for objective in (config.objectives or {}).values())
+    modes = (found_mode(name, config.data_dir, config.video_dir) for name in config.eval.modes)
+    # The adapted score is played after the plain one.
+    return [mode.name for mode in modes if (mode.name + (ADAPTED if adapts else ""), mode.assets) not in played]

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
+import yaml
 from annotated_types import MinLen
 
 from simrl.bounds import Count, Natural
@@ -19,10 +20,11 @@ from simrl.config.layers import NAMED_MAPS, merge_layers
 from simrl.envs.settings import find_task
 from simrl.errors import UserError
 from simrl.grid.job import Job
+from simrl.runs import is_free
 from simrl.yaml_files import Tree, dotted, read_yaml
 
 MOST_RUNS, LONGEST_NAME = 10_000, 80
-OWN_KEYS = {"task": "tasks", "seed": "seeds", "run_dir": "out"}
+OWN_KEYS = {"name": "methods", "task": "tasks", "seed": "seeds", "run_dir": "out"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,17 +61,15 @@ class Grid:
 
 def load_grid(path: Path, replaced: Tree | None = None, overrides: Mapping[str, Any] | None = None) -> Grid:
     """Checks every run of a grid. `replaced` wins over the file's keys, and `overrides` over every run's."""
-    if not path.is_file():
-        raise UserError(f"There is no grid file {path}.")
-    given = {"out": f"runs/{path.stem}"} | {key: value for key, value in read_yaml(path).items() if value is not None}
-    grid = GridSettings(**check_arguments(GridSettings, given | (replaced or {})))
-    common, vary, out = dotted(grid.settings or {}), grid.vary or {}, Path(str(grid.out))
-    for key in OWN_KEYS.keys() & {*common, *vary, *(overrides or {})}:
+    grid, overrides = _read_settings(path, replaced or {}), dict(overrides or {})
+    fixed, vary, out = dotted(grid.settings or {}) | overrides, grid.vary or {}, Path(str(grid.out))
+    for key in OWN_KEYS.keys() & {*fixed, *vary}:
         raise UserError(f"A grid gives each run its own '{key}'. Set '{OWN_KEYS[key]}' in {path}.")
-    for key in vary.keys() & (overrides or {}).keys():
-        raise UserError(f"{path} varies '{key}', so --{key} cannot also fix it.")
-    if (count := math.prod(map(len, [grid.methods, grid.tasks, grid.seeds, *vary.values()]))) > MOST_RUNS:
-        raise UserError(f"{path} has {count:,} runs, and a grid may have {MOST_RUNS:,}. Split it.")
+    for key in vary:
+        if key in overrides:
+            raise UserError(f"{path} varies '{key}', so --{key} cannot also fix it.")
+        if is_free(key) and key != "frames":
+            raise UserError(f"{path} varies '{key}', which does not change what is learned. Move it to 'settings'.")
 
     cells, used = [], set[str]()
     for method in grid.methods:
@@ -77,24 +77,21 @@ def load_grid(path: Path, replaced: Tree | None = None, overrides: Mapping[str, 
             name if name in preset_names() else path.parent / Path(name).expanduser() for name in (method, *grid.config)
         ]
         parts = merge_layers(sources, {})
-        for varied in _combinations({key: values for key, values in vary.items() if _applies(key, parts)}):
+        name = parts.get("name") or Path(method).stem
+        for varied in _combinations(
+            {key: values for key, values in vary.items() if _applies(key, parts, fixed | vary)}
+        ):
             variant = ",".join([Path(method).stem, *(f"{key}={value}" for key, value in varied.items())])
-            wanted = common | varied | dict(overrides or {})
-            settings = {key: value for key, value in wanted.items() if _applies(key, parts, wanted)}
+            settings = {key: value for key, value in (fixed | varied).items() if _applies(key, parts, fixed | vary)}
             used |= settings.keys()
             for task, seed in itertools.product(map(find_task, grid.tasks), grid.seeds):
                 job = Job(out, f"{_folder_name(variant)}/{_folder_name(task)}/seed{seed}")
+                own = {"name": name, "task": task, "seed": seed, "run_dir": job.folder.path}
                 try:
-                    config = load_config(
-                        sources,
-                        {"name": Path(method).stem}
-                        | settings
-                        | {"task": task, "seed": seed, "run_dir": job.folder.path},
-                    )
+                    cells.append(Cell(variant, load_config(sources, settings | own), job))
                 except UserError as error:
                     raise UserError(f"{job.name}: {error}") from error
-                cells.append(Cell(variant, config, job))
-    for key in {*common, *vary, *(overrides or {})} - used:
+    for key in {*fixed, *vary} - used:
         raise UserError(f"No method of {path} has the part that '{key}' belongs to. Check its spelling.")
     for name, copies in Counter(cell.job.name for cell in cells).most_common(1):
         if copies > 1:
@@ -104,12 +101,32 @@ def load_grid(path: Path, replaced: Tree | None = None, overrides: Mapping[str, 
     return Grid(out, grid.jobs, grid.slurm or {}, cells)
 
 
-def _applies(key: str, parts: Tree, settings: Mapping[str, Any] | None = None) -> bool:
+def _read_settings(path: Path, replaced: Tree) -> GridSettings:
+    if not path.is_file():
+        raise UserError(f"There is no grid file {path}.")
+    given = {key: value for key, value in read_yaml(path).items() if value is not None}
+    if isinstance(seeds := given.get("seeds"), int):
+        raise UserError(f"seeds is {seeds}, which could be a seed or a count. List them, as in [0, 1, 2].")
+    if isinstance(vary := given.get("vary"), dict):
+        given["vary"] = dotted(vary)
+    grid = GridSettings(**check_arguments(GridSettings, {"out": f"runs/{path.stem}"} | given | replaced))
+    if "time" in (grid.slurm or {}):
+        # As typed, because YAML reads 12:00:00 as a number in base 60.
+        typed = yaml.load(path.read_text(encoding="utf-8-sig"), yaml.BaseLoader)["slurm"]["time"]
+        if not str(typed).isdecimal():
+            raise UserError(f"slurm.time is {typed}, but it should be a number of minutes, such as 720.")
+    axes = [grid.methods, grid.tasks, grid.seeds, *(grid.vary or {}).values()]
+    if (count := math.prod(map(len, axes))) > MOST_RUNS:
+        raise UserError(f"{path} has {count:,} runs, and a grid may have {MOST_RUNS:,}. Split it.")
+    return grid
+
+
+def _applies(key: str, parts: Tree, settings: Mapping[str, Any]) -> bool:
     """False for a setting of an objective or a bonus that the method lacks, so that baselines can share a grid."""
     section, name = [*key.split("."), ""][:2]
     if section not in NAMED_MAPS or not name:
         return True
-    return name in (parts.get(section) or {}) or f"{section}.{name}.class_path" in (settings or {})
+    return name in (parts.get(section) or {}) or f"{section}.{name}.class_path" in settings
 
 
 def _combinations(vary: Mapping[str, Sequence[Any]]) -> Iterator[Tree]:

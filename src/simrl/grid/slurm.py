@@ -29,8 +29,6 @@ def submit(out: Path, jobs: Sequence[Job], settings: Tree) -> None:
     if not shutil.which("sbatch"):
         raise UserError("There is no sbatch here. Run this on a cluster's login node, or leave out --slurm.")
     executor = submitit.SlurmExecutor(out / "jobs" / ".slurm", max_num_timeout=MOST_TIMEOUTS)
-    if not isinstance(minutes := settings.get("time", 0), int):
-        raise UserError(f"slurm.time is {minutes!r}, but it should be a number of minutes.")
     extra = {"requeue": True} | (settings.get("additional_parameters") or {})
     try:
         executor.update_parameters(**DEFAULTS | settings | {"additional_parameters": extra})
@@ -40,7 +38,7 @@ def submit(out: Path, jobs: Sequence[Job], settings: Tree) -> None:
             ids = _ids(out) | {job.name: each.job_id for job, each in zip(part, submitted, strict=True)}
             with write_atomically(_ids_file(out), "w") as file:
                 json.dump(ids, file)
-    except (ValueError, submitit.core.utils.FailedJobError) as error:
+    except (TypeError, ValueError, submitit.core.utils.FailedJobError) as error:
         cause = str(error).strip().splitlines()[0]
         raise UserError(f"The jobs were not submitted: {cause}\nCheck the grid's `slurm` section.") from error
 

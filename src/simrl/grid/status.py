@@ -4,11 +4,28 @@ from collections import Counter
 from collections.abc import Collection
 from typing import Literal, get_args
 
+from simrl.errors import UserError
+from simrl.experiment.checks import check_folder
 from simrl.experiment.complete import is_complete
 from simrl.grid.plan import Cell
 from simrl.runs import read_rows
 
 State = Literal["finished", "running", "queued", "stopped", "failed", "missing"]
+
+
+def check_cell(cell: Cell) -> None:
+    """Refuses a folder whose run is not the one that the grid asks for, or the start of it."""
+    folder, wanted = cell.job.folder, cell.config.frames
+    try:
+        check_folder(folder, cell.config)
+    except UserError as error:
+        raise UserError(str(error).replace("--run_dir", "--out")) from error
+    had = folder.read_config()["frames"] if (frames := folder.finished_frames()) else wanted
+    if had != wanted and (wanted or 0) < (had or frames):
+        raise UserError(
+            f"{folder.path} has finished at frame {frames:,}, and frames is now {wanted or 'unset'}. "
+            "Set it to that or more, or choose another --out."
+        )
 
 
 def state_of(cell: Cell, queued: Collection[str] = ()) -> State:

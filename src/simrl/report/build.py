@@ -49,13 +49,13 @@ def build_report(roots: Iterable[Path], out: Path) -> Report:
 
     write_csv(out / "scores.csv", Result._fields, scores)
     seeds = (
-        (mode, group.task, group.method, run.seed, run.frames, by_frame[run.frames])
+        (mode, group.task, group.method, run.seed, run.frames, run.episodes[mode], by_frame[run.frames])
         for group in groups
         for run in group.runs
         for mode, by_frame in run.scores.items()
         if run.frames in by_frame
     )
-    write_csv(out / "seeds.csv", ("mode", "task", "method", "seed", "frames", "return"), seeds)
+    write_csv(out / "seeds.csv", ("mode", "task", "method", "seed", "frames", "episodes", "return"), seeds)
     template = jinja2.Template(Path(__file__).with_name("page.html").read_text(encoding="utf-8"), autoescape=True)
     texts = {
         "tables.md": markdown(report.tables, report.notes),

@@ -1,5 +1,6 @@
 """Finds run folders, and sorts them into the groups whose seeds may be averaged. It imports no code that they name."""
 
+import math
 import os
 import statistics
 from collections import defaultdict
@@ -12,11 +13,11 @@ from typing import Any
 import numpy as np
 
 from simrl.errors import UserError
-from simrl.runs import FREE_SETTINGS, RunFolder, read_rows
+from simrl.runs import RunFolder, is_free, read_rows
 from simrl.yaml_files import dotted
 
 # Their defaults follow the task, so one method has different values on different tasks.
-FOLLOW_THE_TASK = ("objectives.db.kl_weight", "objectives.db.nce_weight", "env.action_repeat")
+FOLLOW_THE_TASK = ("objectives.db.kl_weight", "objectives.db.nce_weight")
 MOST_NAMED_DIFFERENCES = 2
 
 
@@ -27,6 +28,7 @@ class Run:
         task: with its noise, if there is any.
         settings: by dotted key, all that shapes learning apart from the task and the seed. `frames` is where it ended.
         scores: the mean return by mode and frame. A mode that had only some of its files says so in its name.
+        episodes: by mode, how many were played where it finished.
     """
 
     def __init__(self, folder: RunFolder) -> None:
@@ -35,16 +37,18 @@ class Run:
         self.name = str(config.get("name") or folder.path.name.split(f"-{config['task']}")[0])
         self.noise = config.get("noise", "none")
         self.task = str(config["task"]) + ("" if self.noise == "none" else f", {self.noise} noise")
-        left_out = (*FREE_SETTINGS, "task", "noise", "seed")
         self.settings = {"frames": self.frames} | {
             key: value
             for key, value in dotted(config).items()
-            if value is not None and not any(f"{key}.".startswith(f"{free}.") for free in left_out)
+            if value is not None and not is_free(key) and key not in ("task", "noise", "seed")
         }
         episodes: dict[str, dict[int, list[float]]] = defaultdict(lambda: defaultdict(list))
         for row in read_rows(folder.evaluations):
             mode = row["mode"] + (f" ({row['assets']})" if row.get("assets") else "")
-            episodes[mode][int(row["frames"])].append(float(row["return"]))
+            if not math.isfinite(value := float(row["return"])):
+                raise UserError(f"{folder.evaluations.name} has the return {value}")
+            episodes[mode][int(row["frames"])].append(value)
+        self.episodes = {mode: len(by[self.frames]) for mode, by in episodes.items() if self.frames in by}
         self.scores = {
             mode: {at: statistics.fmean(values) for at, values in by.items()} for mode, by in episodes.items()
         }
@@ -122,7 +126,7 @@ def differences_across_tasks(groups: Sequence[Group]) -> list[str]:
     """What keeps one method's groups from being averaged. Equal agent steps are an equal budget too."""
     runs = [group.runs[0] for group in groups]
     same_steps = runs[0].agent_steps and len({run.agent_steps for run in runs}) == 1
-    return [key for key in differences(runs) if key not in FOLLOW_THE_TASK and not (key == "frames" and same_steps)]
+    return [key for key in differences(runs) if not (key == "frames" and same_steps)]
 
 
 def note_gaps(groups: Sequence[Group], notes: list[str]) -> None:
@@ -130,6 +134,9 @@ def note_gaps(groups: Sequence[Group], notes: list[str]) -> None:
     seeds = {run.seed for group in groups for run in group.runs}
     found = {(group.method, group.task): group for group in groups}
     for method in dict.fromkeys(group.method for group in groups):
+        own = [group for group in groups if group.method == method]
+        if keys := [key for key in differences_across_tasks(own) if key not in FOLLOW_THE_TASK]:
+            notes.append(f"{method} differs between tasks in {', '.join(keys)}.")
         for task in dict.fromkeys(group.task for group in groups):
             group = found.get((method, task), Group(method, task))
             if missing := sorted(seeds - {run.seed for run in group.runs}):
@@ -137,6 +144,11 @@ def note_gaps(groups: Sequence[Group], notes: list[str]) -> None:
             for run in group.runs:
                 if unscored := [mode for mode in group.modes if run.frames not in run.scores.get(mode, {})]:
                     notes.append(f"Not scored in {', '.join(unscored)} at its last frame: {run.folder.path}")
+            for mode in group.modes:
+                if len(counts := sorted({run.episodes[mode] for run in group.runs if mode in run.episodes})) > 1:
+                    notes.append(
+                        f"Seeds of {method} on {task} have from {counts[0]} to {counts[-1]} episodes in {mode}."
+                    )
             if group.runs and not group.modes:
                 notes.append(f"No seed of {method} on {task} was scored at its last frame.")
 
@@ -149,7 +161,7 @@ def _folders(root: Path) -> Iterator[RunFolder]:
         folders.sort()
         if (real := Path(path).resolve()) in seen:
             folders.clear()
-        elif {"config.yaml", "metrics.csv"} <= set(files):
+        elif "config.yaml" in files and {"metrics.csv", "eval.csv", "finished"} & set(files):
             folders[:] = [name for name in folders if name not in ("checkpoints", "clips", "wandb")]
             yield RunFolder(path)
         seen.add(real)
@@ -157,7 +169,7 @@ def _folders(root: Path) -> Iterator[RunFolder]:
 
 def _one_per_seed(runs: Sequence[Run], notes: list[str]) -> list[Run]:
     by_seed: dict[int, Run] = {}
-    for run in runs:
+    for run in sorted(runs, key=lambda run: -sum(run.episodes.values())):
         if (first := by_seed.setdefault(run.seed, run)) is not run:
             notes.append(f"Left out, as it repeats the seed and settings of {first.folder.path}: {run.folder.path}")
     return sorted(by_seed.values(), key=lambda run: run.seed)

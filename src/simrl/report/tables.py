@@ -61,7 +61,9 @@ def suites(groups: Sequence[Group], notes: list[str]) -> Iterator[tuple[str, lis
             own = [group for group in suite if group.method == method]
             if keys := differences_across_tasks(own):
                 notes.append(f"{method} is not averaged over tasks, on which it differs in {', '.join(keys)}.")
-            elif len(own) == count:
+            elif len(own) < count:
+                notes.append(f"{method} is not averaged over tasks: it has {len(own)} of the {count}.")
+            else:
                 yield f"all {count} tasks" + ("" if noise == "none" else f", {noise} noise"), own
 
 
@@ -71,17 +73,23 @@ def tables(scores: Sequence[Result]) -> Iterator[Table]:
         for mode in dict.fromkeys(score.mode for score in scores):
             cells = {(score.task, score.method): score for score in scores if score.mode == mode}
             tasks, methods = (list(dict.fromkeys(names)) for names in zip(*cells, strict=True))
-            cited = [] if robust else [*dict.fromkeys(m for (_, m), s in cells.items() if s.published_mean is not None)]
+            # Variants of a method share its column.
+            cited = {
+                (task, method.split(" (")[0]): score
+                for (task, method), score in cells.items()
+                if score.published_mean is not None and not robust
+            }
+            names = list(dict.fromkeys(name for _, name in cited))
             rows = [
                 [
                     task,
                     *((_robust if robust else _plain)(cells.get((task, method))) for method in methods),
-                    *(_published(cells.get((task, method))) for method in cited),
+                    *(_published(cited.get((task, name))) for name in names),
                 ]
                 for task in tasks
             ]
-            kind = "interquartile mean [95% interval]" if robust else "mean ± deviation over n seeds"
-            yield Table(f"{mode}: {kind}", ["task", *methods, *(f"{name}, published" for name in cited)], rows, robust)
+            kind = "interquartile mean [95% interval]" if robust else "mean ± deviation over n runs"
+            yield Table(f"{mode}: {kind}", ["task", *methods, *(f"{name}, published" for name in names)], rows, robust)
 
 
 def _result(mode: str, task: str, groups: Sequence[Group]) -> Result:

@@ -72,6 +72,8 @@ class Checkpoints(lightning.Callback):
                 signal.signal(number, self._note_signal)
 
     def on_train_batch_end(self, trainer: lightning.Trainer, *_: Any) -> None:
+        if self.ranks.abandoned:
+            self._signal = signal.SIGTERM
         # A signal or a clock may reach one rank a turn before another.
         signals, due = zip(*self.ranks.gather((self._signal, self._interval_is_over())), strict=True)
         if any(signals) or any(due) or trainer.is_last_batch:

@@ -95,6 +95,8 @@ class Learner(lightning.LightningModule):
         for objective in self.objectives.values():
             objective.compile(**options)
         self._compiled = True
+        # Until a first mark, PyTorch guesses where steps begin, and would free the features before the last loss.
+        torch.compiler.cudagraph_mark_step_begin()
 
     def configure_optimizers(self) -> list[torch.optim.Adam]:
         return list(self.adams.values())
@@ -123,7 +125,7 @@ class Learner(lightning.LightningModule):
 
     def update(self, sample: Sampler) -> None:
         """One update from a replay, then a step of each objective that is due. It reads no value on the host."""
-        with self._autocast():
+        with self.autocast():
             batch = self._on_device(sample(share(self.agent.batch_size), self.agent.n_step, self._scores_first_steps))
             batch = self.intrinsic_reward(self.agent.prepare(batch))
         self._note_bonuses(batch)
@@ -134,7 +136,7 @@ class Learner(lightning.LightningModule):
         """An on-policy agent's passes over (envs, T) steps. The objectives take its minibatches."""
         assert isinstance(self.agent, OnPolicyAgent)
         rollout = rollout.to(self.device)
-        with self._autocast():
+        with self.autocast():
             rewarded = self.intrinsic_reward.along(rollout)
         self._note_bonuses(rewarded)
         with evaluating(self.agent.encoder):
@@ -193,7 +195,7 @@ class Learner(lightning.LightningModule):
                 "Check the scale of the rewards, or start a new run with a lower learning rate."
             )
 
-    def _autocast(self) -> torch.autocast:
+    def autocast(self) -> torch.autocast:
         return torch.autocast(self.device.type, torch.bfloat16, enabled=self.bf16)
 
     def _on_device(self, batch: TensorDictBase) -> TensorDictBase:
@@ -212,11 +214,11 @@ class Learner(lightning.LightningModule):
         """Descends on the agent's losses, then on the objectives that are due, which it gives."""
         losses = self.agent.losses(batch, self.progress.updates)
         # Autocast is left between losses, or it would keep its copies of the weights past their update.
-        while named_loss := self._autocast()(next)(losses, None):
+        while named_loss := self.autocast()(next)(losses, None):
             self._descend(*named_loss)
         due = {name: each for name, each in self.objectives.items() if self.progress.updates % each.every == 0}
         for name, objective in due.items():
-            with self._autocast():
+            with self.autocast():
                 loss = objective(*objective.prepare(fresh_batch(objective.batch_size)))
             self._descend(name, loss)
             objective.after_step()

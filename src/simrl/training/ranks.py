@@ -28,8 +28,13 @@ class Ranks:
                 f"This run has {count} ranks. Start it with: fabric run --devices {count} $(which simrl) fit"
             )
         self.count, self.index = count, distributed.get_rank() if count > 1 else 0
-        self.first = self.index == 0
+        self.first, self._launcher = self.index == 0, os.getppid()
         self.on_this_machine = int(os.environ.get("LOCAL_WORLD_SIZE", count)) if count > 1 else 1
+
+    @property
+    def abandoned(self) -> bool:
+        """Whether the launcher has died. It passes on only SIGINT and SIGTERM, and the ranks would outlive it."""
+        return self.count > 1 and os.getppid() != self._launcher
 
     def gather(self, value: Value) -> list[Value]:
         """Every rank's `value`, in order of rank. It waits for them all."""

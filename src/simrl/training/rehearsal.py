@@ -28,7 +28,7 @@ def rehearse(learner: Learner, observation_shape: Sequence[int]) -> None:
         "next": {"pixels": pixels, "reward": torch.zeros(SAMPLES, 1), "done": running, "terminated": running},
     }
     batch = TensorDict(blank, batch_size=[SAMPLES]).to(learner.device)
-    with evaluating(learner), private_random(learner.device):
+    with evaluating(learner), private_random(learner.device), learner.autocast():
         for name, objective in learner.objectives.items():
             with _blamed_on(f"objectives.{name}"):
                 objective(*objective.prepare(batch))
