@@ -1,6 +1,6 @@
 """Runs every speed benchmark, or the named sections. It takes up to an hour on two cores, which must be idle.
 
-python benchmarks/all.py [headline presets cpu sizes updates evaluation atari replay overlays components loop]
+python benchmarks/all.py [headline presets cpu sizes updates evaluation atari replay overlays components loop precision]
 python benchmarks/all.py headline --device cuda    # also with the options for a GPU
 """
 
@@ -42,6 +42,7 @@ def sections(device: str) -> dict[str, list[str]]:
         "overlays": ["overlays"],
         "components": [f"components {on}"],
         "loop": ["loop"],
+        "precision": ["precision"],
     }
 
 
