@@ -42,7 +42,9 @@ def main() -> None:
     rewards = np.array(pairs[1:], float)
     for name, part in {"all": rewards, "the second half": rewards[len(rewards) // 2 :]}.items():
         error = np.std(part[:, 0] - part[:, 1])
-        print(f"{name}: correlation {np.corrcoef(part.T)[0, 1]:.4f}; deviation {part[:, 1].std():.2g}, error {error:.2g}")
+        print(
+            f"{name}: correlation {np.corrcoef(part.T)[0, 1]:.4f}; deviation {part[:, 1].std():.2g}, error {error:.2g}"
+        )
 
 
 if __name__ == "__main__":

@@ -101,7 +101,7 @@ def shrunk(command, *words):
     if command == "grid":
         return [command, *(word for word in words if word not in ("--slurm", "--dry_run", "--status")), "--status"]
     if command in ("fit", "bench"):
-        repeat = [] if re.search("maze|ALE", " ".join(words)) else ["--env.action_repeat=125"]
+        repeat = [] if re.search("maze|ALE|breakout", " ".join(words)) else ["--env.action_repeat=125"]
         small = ["--config=debug", "--warmup.steps=2", "--eval.clips=false", "--frames", "500" if repeat else "240"]
         if any(word.endswith("config.yaml") for word in words):
             return [command, *words, "--frames=750"]
