@@ -2,7 +2,7 @@
 extends: [db, cpu]
 task: ALE/Breakout
 noise: box
-frames: 20M
+frames: 12.5M
 # Clipping keeps the boxes from outshining the ball.
 encoder: {clip: 1}
 # The bonus rises with each brick and stays there. With a long horizon or little entropy, the agent stops serving.

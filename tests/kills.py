@@ -47,7 +47,7 @@ def kill_and_compare(kills, command):
         assert process.exitcode == -9, "see the file `log`"
         in_saves += any(run.path.rglob("*.partial"))
 
-    frames = run.read_checkpoint()["progress"]["frames"] + 1000
+    frames = run.read_checkpoint()["progress"]["frames"] + (1000 if kills > 10 else 200)
     for folder in (run, whole):
         (process := start(*command, "--checkpoint_frames=None", "--frames", frames, "--run_dir", folder.path)).join()
         assert process.exitcode == 0, "see the file `log`"

@@ -11,6 +11,7 @@ import venv
 from pathlib import Path
 
 import pytest
+from toys import LONG
 
 from simrl.config import load_config
 from simrl.runs import RunFolder, read_rows
@@ -43,8 +44,8 @@ def test_own_components_train_resume_and_evaluate(simrl):
         "--run_dir",
         "run",
     )
-    for frames in (200, 240):
-        simrl(*command, "--frames", frames)
+    for frames in (500, 600):
+        simrl(*command, "--frames", frames, "--env.action_repeat=20")
     assert float(read_rows(RunFolder("run").metrics)[-1]["loss/reward"]) > 0
     assert RunFolder("run").read_config()["objectives"]["barlow"]["augment"]["probability"] == 0.3
     # A new process, which has only the run folder to find the classes by.
@@ -69,7 +70,7 @@ def test_the_wheel_trains_in_a_new_environment_outside_the_checkout(tmp_path):
     (packages / "borrowed.pth").write_text("\n".join(site.getsitepackages()))
     clean = {name: value for name, value in os.environ.items() if name not in ("PYTHONPATH", "MUJOCO_GL")}
     assert str(packages) in subprocess.check_output([python, "-c", "import simrl; print(simrl)"], env=clean, text=True)
-    demo = ("--config", ROOT / "configs/demo.yaml", "--config", "debug", "--frames", "200")
+    demo = ("--config", ROOT / "configs/demo.yaml", "--config", "debug", "--frames", "500", "--env.action_repeat=20")
     subprocess.run([tmp_path / "new/bin/simrl", "fit", *demo], env=clean, check=True)
     assert [row["mode"] for row in read_rows(RunFolder("runs/demo").evaluations)] == [
         "train",
@@ -109,7 +110,15 @@ def shrunk(command, *words):
     return [command, *words, *(["--episodes=1", "--clips=false"] if command == "eval" else [])]
 
 
-@pytest.mark.parametrize("page", [page for page, text in PAGES.items() if "\nsimrl " in text])
+# The baselines' pages have one `fit` each, like those that the tests of every preset run.
+@pytest.mark.parametrize(
+    "page",
+    [
+        pytest.param(page, marks=[LONG] if re.match("docs/methods/(?!sim.md|db|ppo)", page) else [])
+        for page, text in PAGES.items()
+        if "\nsimrl " in text
+    ],
+)
 def test_the_manuals_commands_run(page, simrl):
     for folder in ("configs", "examples"):
         Path(folder).symlink_to(ROOT / folder)

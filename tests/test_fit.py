@@ -16,17 +16,28 @@ CARTPOLE = ("--config", "debug", "--task", "cartpole-swingup")
 
 @pytest.mark.parametrize("method", OFF_POLICY)
 def test_every_preset_trains_on_dm_control(simrl, method):
-    simrl("fit", "--config", method, *CARTPOLE, "--frames", 240, "--run_dir", "run")
+    simrl(
+        "fit",
+        "--config",
+        method,
+        *CARTPOLE,
+        "--env.action_repeat=32",
+        "--eval.clips=false",
+        "--frames",
+        960,
+        "--run_dir",
+        "run",
+    )
     (row,) = read_rows(RUN.metrics)
-    assert (row["frames"], row["agent_steps"], row["updates"]) == ("240", "30", "30")
+    assert (row["frames"], row["agent_steps"], row["updates"]) == ("960", "30", "30")
     assert all(float(value) != 0 for name, value in row.items() if "/" in name)
     modes = ["train", "train (adapted)"] if method == "pad" else ["train"]
-    assert columns(RUN.evaluations, "frames", "mode", "episode") == [("240", mode, "0") for mode in modes]
+    assert columns(RUN.evaluations, "frames", "mode", "episode") == [("960", mode, "0") for mode in modes]
 
 
 @pytest.mark.parametrize("method", OFF_POLICY)
 def test_every_preset_trains_with_discrete_actions(simrl, method):
-    simrl("fit", "--config", method, *QUICK, "--task", DISCRETE_LIGHT)
+    simrl("fit", "--config", method, *QUICK, "--task", DISCRETE_LIGHT, "--eval.clips=false")
     assert columns(RUN.metrics, "updates") == [("0",), ("1",), ("30",), ("40",)]
 
 
@@ -81,7 +92,18 @@ def test_evaluating_does_not_change_what_is_learned(simrl, method):
 
 
 def test_evaluating_in_other_colours_leaves_the_training_scene_alone(simrl):
-    command = ("fit", "--config", "sac", *CARTPOLE, "--frames", 1000, "--warmup.steps=100", "--device", "cpu")
+    command = (
+        "fit",
+        "--config",
+        "sac",
+        *CARTPOLE,
+        "--env.action_repeat=20",
+        "--frames",
+        1000,
+        "--warmup.steps=40",
+        "--device",
+        "cpu",
+    )
     simrl(*command, "--run_dir", "run")
     simrl(*command, "--eval.every=850", "--eval.modes=color_synth", "--run_dir", "evaluated")
     assert_same_run("run", "evaluated")

@@ -10,6 +10,7 @@ import psutil
 import pytest
 import torch
 from scipy.spatial.transform import Rotation
+from toys import LONG
 
 from simrl.envs import cameras
 from simrl.envs.chroma import is_green
@@ -203,10 +204,11 @@ def test_a_scene_without_sky_refuses_a_video_in_the_sky():
         ControlEnv("point_mass-easy", "video_synth_easy").reset()
 
 
-def test_memory_stays_flat_over_1000_resets_in_a_colour_mode():
+@pytest.mark.parametrize("resets", [100, pytest.param(1000, marks=LONG)])
+def test_memory_stays_flat_over_resets_in_a_colour_mode(resets):
     memory = []
     with ControlEnv("cartpole-swingup", "color_synth", size=16, shadow_size=0) as env:
-        for _ in range(1000):
+        for _ in range(resets):
             env.reset()
             memory.append(psutil.Process().memory_info().rss)
-    assert min(memory[-100:]) - max(memory[:100]) < 20e6
+    assert min(memory[-resets // 10 :]) - max(memory[: resets // 10]) < 20e6

@@ -54,8 +54,8 @@ def crash(_):
 @pytest.mark.parametrize(
     ("settings", "stops"),
     [
-        ("sim --task cartpole-swingup --replay.capacity=70 --agent.n_step=3", (640, 1120, 1600)),
-        ("sim-db --task cartpole-swingup --noise box --replay.capacity=70", (640, 1120, 1280)),
+        ("sim --task cartpole-swingup --env.action_repeat=20 --replay.capacity=40 --agent.n_step=3", (640, 1120, 1400)),
+        ("sim-db --task cartpole-swingup --env.action_repeat=20 --noise box --replay.capacity=40", (640, 1120, 1280)),
         ("db --task maze --noise pixel --agent.envs=3 --agent.rollout_steps=70", (420, 840, 1050)),
         ("rnd --task ALE/Breakout --noise sticky --agent.rollout_steps=50", (800, 1200, 2000)),
         (f"rad --task {LIGHT} --view.class_path=toys.Unruly", (25, 33, 45)),

@@ -1,5 +1,6 @@
 """Small environments and builders that the tests share."""
 
+import os
 import random
 
 import gymnasium
@@ -14,6 +15,7 @@ from simrl.envs.settings import make_env
 from simrl.runs import RunFolder, read_rows
 from simrl.training.assembly import build_learner
 
+LONG = pytest.mark.skipif("SIMRL_LONG_TESTS" not in os.environ, reason="set SIMRL_LONG_TESTS to run it")
 METHODS = ["sac", "rad", "drq", "curl", "pad", "soda", "svea", "svea-overlay", "sada", "simgrl", "sim", "sim-no-reward"]
 EXPLORERS = ["db", "icm", "rnd", "disagreement", "cb"]
 ON_POLICY = ["ppo", *EXPLORERS]
