@@ -133,8 +133,8 @@ class Training:
         if self.on_policy:
             self.experience = RolloutExperience(env, self.on_policy, steps, warmup)
         else:
-            # Twice the steps leaves room for the frames of the shortest episodes. Rows never written take no memory.
             mapped = folder.mapped_frames if self.ranks.first else folder.mapped_frames / f"rank{self.ranks.index}"
+            # Twice the steps leaves room for the frames of the shortest episodes. Rows never written take no memory.
             replay = self._replay(
                 min(capacity, 2 * steps), mapped if config.replay.on_disk else None, self.replay_device
             )
