@@ -130,10 +130,8 @@ class PPO(OnPolicyAgent):
     ) -> tuple[Tensor, Tensor]:
         """L, and the policy's mean entropy, for (B, C, H, W) pixels, (B, A) actions and (B,) of the rest."""
         policy, value = self.heads(self.encoder(network_pixels(pixels)))
-        surrogate, entropy = (
-            clipped_surrogate(policy.log_prob(drawn), log_prob, advantage, self.clip),
-            policy.entropy().mean(),
-        )
+        surrogate = clipped_surrogate(policy.log_prob(drawn), log_prob, advantage, self.clip)
+        entropy = policy.entropy().mean()
         return surrogate + (value - target).square().mean() / 2 - self.entropy_weight * entropy, entropy
 
     def diagnostics(self) -> dict[str, Tensor]:

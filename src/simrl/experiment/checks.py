@@ -10,7 +10,7 @@ from simrl.config.schema import GENERATED_IMAGES
 from simrl.config.stored import own_modules
 from simrl.errors import UserError
 from simrl.experiment.room import size
-from simrl.runs import FREE_SETTINGS, RunFolder, read_rows
+from simrl.runs import RunFolder, is_free, read_rows
 from simrl.training.loop import Training
 from simrl.yaml_files import Tree
 
@@ -52,7 +52,7 @@ def _has_results(folder: RunFolder) -> bool:
 def _differences(old: Tree, new: Tree, prefix: str = "") -> Iterator[str]:
     for key in dict.fromkeys([*new, *old]):
         before, now = old.get(key), new.get(key)
-        if before == now or prefix + key in FREE_SETTINGS or (prefix + key == "overlay_images" and _moved(before, now)):
+        if before == now or is_free(prefix + key) or (prefix + key == "overlay_images" and _moved(before, now)):
             continue
         if isinstance(before, dict) and isinstance(now, dict):
             yield from _differences(before, now, f"{prefix}{key}.")
