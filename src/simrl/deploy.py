@@ -31,15 +31,16 @@ class Policy(nn.Module):
         observation_shape: (C · frame_stack, H, W) of the uint8 stacks as rendered, oldest frame first.
         action_space: the task's own `Box` or `Discrete`.
         frames: how long the agent has trained.
+        view: what the agent sees the frames through, such as `sim-plus`'s restorer.
     """
 
     low: Tensor
     high: Tensor
 
-    def __init__(self, agent: Agent, env: gymnasium.Env, frames: int = 0) -> None:
+    def __init__(self, agent: Agent, env: gymnasium.Env, frames: int = 0, view: nn.Module | None = None) -> None:
         super().__init__()
         self.agent, self.observation_shape = agent, tuple(env.observation_space.shape or ())
-        self.frames = frames
+        self.frames, self.view = frames, nn.Identity() if view is None else view
         self.action_space: Box | Discrete = env.get_wrapper_attr("native")
         if isinstance(self.action_space, Box):
             self.register_buffer("low", torch.tensor(self.action_space.low, dtype=torch.float32))
@@ -52,7 +53,7 @@ class Policy(nn.Module):
             raise UserError(
                 f"This policy takes stacks of shape {self.observation_shape}, not {tuple(pixels.shape[1:])}."
             )
-        unit, space = self.agent.likeliest(pixels), self.action_space
+        unit, space = self.agent.likeliest(self.view(pixels)), self.action_space
         if isinstance(space, Discrete):
             return unit.argmax(-1) + int(space.start)
         action = (self.low + self.high) / 2 + unit.reshape(-1, *space.shape) * (self.high - self.low) / 2
@@ -70,7 +71,7 @@ def load_policy(run_dir: str | Path, trust: Collection[str] = ()) -> Policy:
     config = Config.from_tree(read_trusted_config(folder, trust) | {"device": "cpu"})
     with make_env(config.task, config.env) as env:
         learner = load_learner(folder, config)
-        policy = Policy(learner.agent, env, learner.progress.frames)
+        policy = Policy(learner.agent, env, learner.progress.frames, learner.test_time_view())
     _drop_unused_networks(policy)
     return policy
 

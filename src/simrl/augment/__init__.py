@@ -2,6 +2,7 @@
 
 from simrl.augment.color import RandomColorJitter, RandomColorMix, RandomConvolution
 from simrl.augment.compose import Compose, OneOf
+from simrl.augment.figure_ground import FigureGround
 from simrl.augment.geometric import RandomCrop, RandomRotation, RandomShift, RandomTranslation
 from simrl.augment.images import DeadLeaves, ImageFolder, ImageSource
 from simrl.augment.overlay import MovingOverlay, RandomOverlay
@@ -10,6 +11,7 @@ from simrl.augment.pool import ImagePool
 __all__ = [
     "Compose",
     "DeadLeaves",
+    "FigureGround",
     "ImageFolder",
     "ImagePool",
     "ImageSource",

@@ -7,7 +7,8 @@ from torch import Tensor, nn
 from torch.nn.functional import conv2d, pad
 
 from simrl.bounds import Fraction, NonNegative
-from simrl.functional import float_pixels, full_precision
+from simrl.functional import full_precision
+from simrl.functional.pixels import planar_pixels
 
 LUMA = (0.299, 0.587, 0.114)
 
@@ -68,12 +69,12 @@ class RandomColorMix(nn.Module):
 
     def forward(self, pixels: Tensor) -> Tensor:
         noise = self.deviation * torch.randn(len(pixels), 3, 3)
-        return _recolor(pixels, torch.eye(3) + noise, -127.5 * noise.sum(-1)[:, None])
+        return _recolor(pixels, torch.eye(3) + noise, -127.5 * noise.sum(-1, keepdim=True))
 
 
 def _recolor(pixels: Tensor, matrix: Tensor, offset: Tensor) -> Tensor:
-    """matrix · rgb + offset at every pixel, with a (B, 3, 3) matrix and a (B, 1, 3) or (B, 1, 1) offset."""
-    with full_precision(float_pixels(pixels).permute(0, 2, 3, 1)) as (image,):
-        matrix, offset = (part.to(image, non_blocking=True) for part in (matrix, offset))
-        recolored = torch.baddbmm(offset, image.reshape(len(image), -1, 3), matrix.mT)
-    return recolored.clamp_(0, 255).view(image.shape).permute(0, 3, 1, 2)
+    """matrix · rgb + offset at every pixel, with a (B, 3, 3) matrix and a (B, 3, 1) or (B, 1, 1) offset."""
+    with full_precision(planar_pixels(pixels)) as (image,):
+        matrix, offset = (part.to(image, non_blocking=True)[:, None] for part in (matrix, offset))
+        recolored = matrix @ image.flatten(2).unflatten(1, (-1, 3))
+    return recolored.add_(offset).clamp_(0, 255).view(image.shape)

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from simrl.errors import UserError
-from simrl.functional import float_pixels
+from simrl.functional.pixels import floating
 
 
 class Compose(nn.Sequential):
@@ -26,7 +26,7 @@ class OneOf(nn.Module):
         self.options = nn.ModuleList(options)
 
     def forward(self, pixels: Tensor) -> Tensor:
-        pixels = float_pixels(pixels)
+        pixels = floating(pixels)
         result = torch.empty_like(pixels)
         # Drawn on the host, so that sizing the groups does not wait for the device.
         choices = torch.randint(len(self.options), (len(pixels),)).numpy()

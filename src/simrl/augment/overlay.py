@@ -7,7 +7,7 @@ from simrl.augment.geometric import crop_at
 from simrl.augment.images import DeadLeaves, ImageSource
 from simrl.augment.pool import ImagePool
 from simrl.bounds import Fraction, Natural
-from simrl.functional import float_pixels
+from simrl.functional.pixels import floating
 
 
 class RandomOverlay(nn.Module):
@@ -25,8 +25,10 @@ class RandomOverlay(nn.Module):
         self.pool, self.weight = ImagePool(DeadLeaves() if images is None else images), weight
 
     def forward(self, pixels: Tensor) -> Tensor:
-        pixels = float_pixels(pixels)
-        return torch.lerp(pixels, float_pixels(self._backdrop(pixels)).to(pixels.dtype), self.weight)
+        pixels = floating(pixels)
+        # Bytes are the cheapest to bring into the observation's layout.
+        backdrop = torch.empty_like(pixels, dtype=torch.uint8).copy_(self._backdrop(pixels))
+        return torch.lerp(pixels, backdrop.to(pixels.dtype), self.weight)
 
     def _backdrop(self, pixels: Tensor) -> Tensor:
         batch, channels, height, width = pixels.shape

@@ -49,10 +49,10 @@ class Evaluator:
 
     def __call__(self, learner: Learner) -> Iterator[Score]:
         """Yields each mode's score; and a second, `MODE (adapted)`, if an objective adapts at test time."""
-        players = {"": Player(learner.agent)}
+        players = {"": Player(learner.agent, view := learner.test_time_view())}
         for objective in learner.objectives.values():
             if objective.test_time_batch:
-                players[ADAPTED] = AdaptingPlayer(learner.agent, objective)
+                players[ADAPTED] = AdaptingPlayer(learner.agent, objective, view)
         seeds = [episode_seed(self.config.seed, index, evaluation=True) for index in range(self.config.eval.episodes)]
         with self._pool() as pool:
             for mode in self.modes:

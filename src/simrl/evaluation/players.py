@@ -6,18 +6,20 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 from tensordict import TensorDict
+from torch import nn
 
 from simrl.agents import Agent
 from simrl.agents.policy import choose_actions
+from simrl.nn.modes import evaluating
 from simrl.objectives import Objective
 from simrl.training.randomness import seed_streams
 
 
 class Player:
-    """Acts without exploring, for all episodes in one batch."""
+    """Acts without exploring, for all episodes in one batch, on what `view` makes of the frames."""
 
-    def __init__(self, agent: Agent) -> None:
-        self.agent = agent
+    def __init__(self, agent: Agent, view: nn.Module | None = None) -> None:
+        self.agent, self.view = agent, nn.Identity() if view is None else view
 
     def start(self, seeds: Sequence[int]) -> None:
         """New episodes begin, in slots 0 to `len(seeds) - 1`."""
@@ -26,7 +28,11 @@ class Player:
 
     def act(self, slots: np.ndarray, pixels: np.ndarray) -> np.ndarray:
         """(N, A) actions for the (N, C, H, W) stacks of `slots`."""
-        return choose_actions(self.agent, torch.from_numpy(pixels)).numpy()
+        return choose_actions(self.agent, self._seen(pixels)).numpy()
+
+    def _seen(self, pixels: np.ndarray) -> torch.Tensor:
+        with evaluating(self.view):
+            return self.view(torch.from_numpy(pixels).to(next(self.agent.parameters()).device))
 
 
 class AdaptingPlayer(Player):
@@ -35,15 +41,15 @@ class AdaptingPlayer(Player):
     Each episode starts from a fresh copy of the agent, and has a random stream of its own.
     """
 
-    def __init__(self, agent: Agent, objective: Objective) -> None:
-        super().__init__(agent)
+    def __init__(self, agent: Agent, objective: Objective, view: nn.Module | None = None) -> None:
+        super().__init__(agent, view)
         self.objective = objective
 
     def start(self, seeds: Sequence[int]) -> None:
         self._copies = [_AdaptingCopy(self.agent, self.objective, seed) for seed in seeds]
 
     def act(self, slots: np.ndarray, pixels: np.ndarray) -> np.ndarray:
-        stacks = torch.from_numpy(pixels).split(1)
+        stacks = self._seen(pixels).split(1)
         return np.stack([self._copies[slot].act(stack) for slot, stack in zip(slots, stacks, strict=True)])
 
 

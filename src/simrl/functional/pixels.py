@@ -7,8 +7,7 @@ from torch import Tensor
 def float_pixels(pixels: Tensor) -> Tensor:
     """(B, C, H, W) pixels as channels-last floats, still in 0–255. Returns `pixels` itself if they already are."""
     # Transposing before the cast moves a quarter of the bytes.
-    pixels = pixels.contiguous(memory_format=torch.channels_last)
-    return pixels if pixels.is_floating_point() else pixels.float()
+    return floating(pixels.contiguous(memory_format=torch.channels_last))
 
 
 def network_pixels(pixels: Tensor) -> Tensor:
@@ -16,3 +15,13 @@ def network_pixels(pixels: Tensor) -> Tensor:
     if not torch.is_autocast_enabled(pixels.device.type):
         return float_pixels(pixels)
     return pixels.contiguous(memory_format=torch.channels_last).to(torch.get_autocast_dtype(pixels.device.type))
+
+
+def planar_pixels(pixels: Tensor) -> Tensor:
+    """(B, C, H, W) pixels as contiguous floats. Arithmetic across colours is several times as fast in this layout."""
+    return floating(pixels.contiguous())
+
+
+def floating(pixels: Tensor) -> Tensor:
+    """Integer pixels as float32, in the same layout. Floats stay as they are."""
+    return pixels if pixels.is_floating_point() else pixels.float()

@@ -9,6 +9,7 @@ from simrl.nn.heads import Head, Trunk
 from simrl.nn.nature import NatureEncoder
 from simrl.nn.policies import CategoricalActor, GaussianActor, PolicyAndValue
 from simrl.nn.projector import Projector
+from simrl.nn.restorer import Restorer
 from simrl.nn.statistics import RewardScale, Whitening
 
 __all__ = [
@@ -28,6 +29,7 @@ __all__ = [
     "ProjectionHead",
     "Projector",
     "ResidualNetwork",
+    "Restorer",
     "RewardScale",
     "Trunk",
     "Whitening",

@@ -39,3 +39,7 @@ class Objective(nn.Module):
 
     def after_epoch(self) -> None:
         """Runs after each pass over a rollout. With a replay, every step counts as a pass."""
+
+    def test_time_view(self) -> nn.Module:
+        """What the agent sees through in evaluation and when exported: from uint8 (B, C, H, W) stacks to others."""
+        return nn.Identity()

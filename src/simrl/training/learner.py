@@ -148,6 +148,10 @@ class Learner(lightning.LightningModule):
             for objective in self.objectives.values():
                 objective.after_epoch()
 
+    def test_time_view(self) -> nn.Module:
+        """The objectives' `test_time_view`s, one after another."""
+        return nn.Sequential(*(objective.test_time_view() for objective in self.objectives.values()))
+
     @property
     def metric_names(self) -> list[str]:
         bonuses = [f"{kind}/{name}" for name in self.intrinsic_reward.bonuses for kind in ("bonus", "added")]
