@@ -25,6 +25,7 @@ AUGMENTATIONS = {
     "convolution": augment.RandomConvolution,
     "jitter": augment.RandomColorJitter,
     "mix": augment.RandomColorMix,
+    "figure and ground": lambda: augment.FigureGround(augment.RandomOverlay(), augment.RandomColorMix(), (1, 2), 0.5),
     "one of": lambda: augment.OneOf([augment.RandomShift(), augment.Compose([augment.RandomRotation()])]),
 }
 

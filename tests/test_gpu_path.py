@@ -21,7 +21,7 @@ from simrl.training import experience
 
 @pytest.mark.parametrize(
     ("method", "task"),
-    [("sim-db", LIGHT), ("sada", DISCRETE_LIGHT), *((name, LIGHT) for name in ("curl", "soda", "pad"))]
+    [("sim-db", LIGHT), ("sada", DISCRETE_LIGHT), *((name, LIGHT) for name in ("curl", "soda", "pad", "sim-plus"))]
     + [(name, DISCRETE_LIGHT) for name in ("icm", "rnd", "disagreement")]
     + [("cb", LIGHT)],
 )

@@ -176,6 +176,7 @@ def moved_by_objectives(learner):
         "barlow": lambda o: [agent.encoder, o.projector],
         "curl": lambda o: [agent.encoder, agent.critic.trunk, torch.nn.ParameterList([o.weight])],
         "soda": lambda o: [agent.encoder, o.online[1], o.predictor],
+        "restoration": lambda o: [o.restorer],
         "inverse": lambda o: [agent.encoder.layers[:2], o.embed[0].layers[2], o.embed[1], o.head],
     }
     return {name: parts[name](objective) for name, objective in objectives.items()}

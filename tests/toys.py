@@ -16,7 +16,8 @@ from simrl.runs import RunFolder, read_rows
 from simrl.training.assembly import build_learner
 
 LONG = pytest.mark.skipif("SIMRL_LONG_TESTS" not in os.environ, reason="set SIMRL_LONG_TESTS to run it")
-METHODS = ["sac", "rad", "drq", "curl", "pad", "soda", "svea", "svea-overlay", "sada", "simgrl", "sim", "sim-no-reward"]
+BASELINES = ["sac", "rad", "drq", "curl", "pad", "soda", "svea", "svea-overlay", "sada", "simgrl"]
+METHODS = [*BASELINES, "sim", "sim-no-reward", "sim-plus"]
 EXPLORERS = ["db", "icm", "rnd", "disagreement", "cb"]
 ON_POLICY = ["ppo", *EXPLORERS]
 OFF_POLICY = [*METHODS, "sac-db", "sim-db"]

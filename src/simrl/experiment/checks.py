@@ -15,14 +15,14 @@ from simrl.training.loop import Training
 from simrl.yaml_files import Tree
 
 
-def check_folder(folder: RunFolder, config: Config) -> None:
-    """Refuses a folder that holds another run, or files that are not a run's."""
+def check_folder(folder: RunFolder, config: Config, option: str = "--run_dir") -> None:
+    """Refuses a folder that holds another run, or files that are not a run's. `option` is what chose the folder."""
     if not folder.config.exists():
         if taken := [path.name for path in folder.outputs if path.exists()]:
-            raise UserError(f"{folder.path} is not a run folder, but holds {taken[0]}. Choose another --run_dir.")
-    elif _has_results(folder) and (changes := list(_differences(_stored(folder, config), config.to_tree()))):
+            raise UserError(f"{folder.path} is not a run folder, but holds {taken[0]}. Choose another {option}.")
+    elif _has_results(folder) and (changes := list(_differences(_stored(folder, config, option), config.to_tree()))):
         listed = "; ".join(changes[:4]) + ("; and more" if len(changes) > 4 else "")
-        raise UserError(f"{folder.path} holds a run with other settings: {listed}.\nChoose another --run_dir.")
+        raise UserError(f"{folder.path} holds a run with other settings: {listed}.\nChoose another {option}.")
 
 
 def check_extension(folder: RunFolder, training: Training) -> None:
@@ -32,11 +32,11 @@ def check_extension(folder: RunFolder, training: Training) -> None:
         raise UserError(f"{gone[0]} was dropped or is gone, so the run cannot be extended. Choose another --run_dir.")
 
 
-def _stored(folder: RunFolder, config: Config) -> Tree:
+def _stored(folder: RunFolder, config: Config, option: str) -> Tree:
     """The folder's config with today's defaults. If it names code that the user's does not, none of it is imported."""
     tree: Tree = folder.read_config() | {"import_dirs": []}
     if foreign := set(own_modules(tree)) - set(own_modules(config.to_tree())):
-        raise UserError(f"{folder.path} holds a run with other code: {min(foreign)}. Choose another --run_dir.")
+        raise UserError(f"{folder.path} holds a run with other code: {min(foreign)}. Choose another {option}.")
     return Config.from_tree(tree).to_tree()
 
 

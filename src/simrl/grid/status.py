@@ -16,10 +16,7 @@ State = Literal["finished", "running", "queued", "stopped", "failed", "missing"]
 def check_cell(cell: Cell) -> None:
     """Refuses a folder whose run is not the one that the grid asks for, or the start of it."""
     folder, wanted = cell.job.folder, cell.config.frames
-    try:
-        check_folder(folder, cell.config)
-    except UserError as error:
-        raise UserError(str(error).replace("--run_dir", "--out")) from error
+    check_folder(folder, cell.config, "--out")
     had = folder.read_config()["frames"] if (frames := folder.finished_frames()) else wanted
     if had != wanted and (wanted or 0) < (had or frames):
         raise UserError(

@@ -6,6 +6,7 @@ from typing import Literal, Self
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import conv2d
 
 from simrl.bounds import Count, Natural
 from simrl.errors import UserError
@@ -45,15 +46,14 @@ class Encoder(nn.Module):
         if len(strides) > len(filters) or per_frame >= len(filters):
             raise UserError("The encoder needs more `filters` than `per_frame`, and at least as many as `strides`.")
         channels, height, width = input_shape
-        self.per_frame, self.frames = per_frame, channels // 3 if per_frame else 1
-        channels //= self.frames
-        self.init, self.layers = init, nn.ModuleList()
+        if per_frame and channels % 3:
+            raise UserError(f"encoder.per_frame needs RGB frames, not {channels} grey ones. Set env.grey to false.")
+        frames, self.init, self.layers = channels // 3, init, nn.ModuleList()
         for index, outputs in enumerate(filters):
-            stride = strides[index] if index < len(strides) else 1
-            inputs = channels * self.frames if index == per_frame else channels
-            self.layers.append((nn.Conv2d if index else _PixelConvolution)(inputs, outputs, 3, stride))
+            stride, copies = strides[index] if index < len(strides) else 1, frames if index < per_frame else 1
+            self.layers.append(_Convolution(channels // copies, outputs, stride, copies, of_pixels=index == 0))
             _initialise(self.layers[-1], init)
-            channels, height, width = outputs, (height - 3) // stride + 1, (width - 3) // stride + 1
+            channels, height, width = outputs * copies, (height - 3) // stride + 1, (width - 3) // stride + 1
             if min(height, width) < 1:
                 size = "×".join(map(str, input_shape[1:]))
                 raise UserError(f"{size} pixels are too few for {len(filters)} convolutions. Shorten encoder.filters.")
@@ -61,14 +61,9 @@ class Encoder(nn.Module):
         self.features = channels * (3 if keypoints else height * width)
 
     def forward(self, pixels: Tensor) -> Tensor:
-        maps = float_pixels(pixels.unflatten(1, (self.frames, 3)).flatten(0, 1) if self.per_frame else pixels)
+        maps = float_pixels(pixels)
         for index, layer in enumerate(self.layers):
-            if index:
-                maps = maps.relu_()
-                if index == self.per_frame:
-                    # (B·frames, C, H, W) to (B, frames·C, H, W), in one copy that stays channels-last.
-                    maps = maps.unflatten(0, (-1, self.frames)).permute(0, 3, 4, 1, 2).flatten(3).permute(0, 3, 1, 2)
-            maps = layer(maps)
+            maps = layer(maps.relu_() if index else maps)
         if self.keypoints is not None:
             return self.keypoints(maps)
         # Flattening in memory order copies nothing.
@@ -99,11 +94,20 @@ class FeatureStackEncoder(Encoder):
         super().__init__(input_shape, filters, strides, per_frame, init, keypoints)
 
 
-class _PixelConvolution(nn.Conv2d):
-    """A convolution of pixels / 255. Dividing the weights spares a pass over the images and keeps bf16 pixels exact."""
+class _Convolution(nn.Conv2d):
+    """A 3×3 convolution of each of `copies` equal parts of the channels, with the same weights."""
+
+    def __init__(self, inputs: int, outputs: int, stride: int, copies: int, of_pixels: bool) -> None:
+        super().__init__(inputs, outputs, 3, stride)
+        self.copies, self.of_pixels = copies, of_pixels
 
     def forward(self, input: Tensor) -> Tensor:
-        return self._conv_forward(input, self.weight / 255, self.bias)
+        # Dividing the weights spares a pass over the images, and keeps bf16 pixels exact.
+        weight, bias = self.weight / 255 if self.of_pixels else self.weight, self.bias
+        if self.copies > 1 and bias is not None:
+            # As groups of one convolution, the frames need not be copied apart and together again.
+            weight, bias = torch.cat([weight] * self.copies), bias.repeat(self.copies)
+        return conv2d(input, weight, bias, self.stride, groups=self.copies)
 
 
 @torch.no_grad()

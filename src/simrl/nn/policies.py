@@ -55,7 +55,7 @@ class CategoricalActor(nn.Module):
 
 
 class PolicyAndValue(nn.Module):
-    """Two ReLU layers that a policy and a value share. Like `Head`, it ignores autocast.
+    """Two ReLU layers that a policy and a value share. As in `Head`, autocast does not reach the outputs.
 
     The policy is a softmax over one-hot actions or a Gaussian with a learned σ, which starts at 1 in every state.
     """
@@ -69,8 +69,7 @@ class PolicyAndValue(nn.Module):
 
     def forward(self, features: Tensor) -> tuple[Distribution, Tensor]:
         """A distribution over (B, A) actions, and (B,) values."""
-        with full_precision(features) as (precise,):
-            hidden = self.shared(precise)
+        with full_precision(self.shared(features)) as (hidden,):
             outputs, value = self.policy(hidden), self.value(hidden)[:, 0]
             if self.log_std is None:
                 return OneHotCategorical(logits=outputs, validate_args=False), value

@@ -10,15 +10,17 @@ from torch.nn.functional import interpolate, pad, pixel_shuffle
 from simrl.bounds import Count
 from simrl.errors import UserError
 from simrl.functional import float_pixels, full_precision
+from simrl.nn.statistics import RunningMoments
 
 MID_GREY, CONTRAST = 127.5, 64.0
 
 
 class Restorer(nn.Module):
-    """A U-Net (Ronneberger et al., 2015) that draws each RGB frame of a stack anew, on a learned backdrop.
+    """A U-Net (Ronneberger et al., 2015) that draws each RGB frame of a stack anew, on the mean training frame.
 
     Maps (B, 3·frames, H, W) pixels in 0–255 to floats of the same shape, which may stray outside that range. No
-    pixel is copied through, so what it does not recognise is left out. It starts by drawing plain grey.
+    pixel is copied through, so what it does not recognise is left out. A new one draws that mean, of all
+    that `observe` was shown.
 
     Args:
         size: (H, W). It also learns where things can be, so it serves one size.
@@ -41,8 +43,13 @@ class Restorer(nn.Module):
         self.merge = nn.ModuleList(_convolution(fine, fine) for fine in widths[:-1])
         self.last = _convolution(finest, 3 * 2 * 2, 1)
         nn.init.zeros_(self.last.weight)
-        self.backdrop = nn.Parameter(torch.zeros(1, 3, height, width))
+        # Left to learn the backdrop, it would spend its first thousands of steps on it.
+        self.backdrop = RunningMoments((3, height, width))
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def observe(self, pixels: Tensor) -> None:
+        """Adds the frames of (B, 3·frames, H, W) training stacks to the mean."""
+        self.backdrop.update(pixels.unflatten(1, (-1, 3)).flatten(0, 1))
 
     def forward(self, pixels: Tensor) -> Tensor:
         height, width = pixels.shape[-2:]
@@ -55,7 +62,7 @@ class Restorer(nn.Module):
         for finer, up, merge in reversed([*zip(levels, self.up, self.merge, strict=True)]):
             maps = merge(finer + interpolate(up(maps), finer.shape[2:])).relu_()
         with full_precision(pixel_shuffle(self.last(maps), 2)[..., :height, :width]) as (drawn,):
-            return (MID_GREY + 255 * self.backdrop + CONTRAST * drawn).reshape(pixels.shape)
+            return (self.backdrop.mean + CONTRAST * drawn).reshape(pixels.shape)
 
 
 def _convolution(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Conv2d:

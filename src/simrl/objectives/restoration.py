@@ -53,6 +53,8 @@ class Restoration(Objective):
     def prepare(self, batch: TensorDictBase) -> tuple[Tensor, Tensor]:
         # A stack's frames are nearly alike, so one of each teaches as much.
         clean = planar_pixels(centre_crop(batch["pixels"][:, -3:], *self.image_size))
+        if self.training:
+            self.restorer.observe(clean)
         return clean, self.augment(clean)
 
     def forward(self, clean: Tensor, augmented: Tensor) -> Tensor:

@@ -148,6 +148,16 @@ class Learner(lightning.LightningModule):
             for objective in self.objectives.values():
                 objective.after_epoch()
 
+    def descend(self, name: str, loss: Tensor) -> None:
+        """One step of the Adam called `name`."""
+        adam = self.adams[name]
+        # Naming the inputs skips the gradients of weights that the loss only passes through.
+        loss.backward(inputs=(weights := adam.param_groups[0]["params"]))
+        average_in_place([weight.grad for weight in weights if weight.grad is not None])
+        adam.step()
+        adam.zero_grad()
+        self._recent.add(f"loss/{name}", loss)
+
     def test_time_view(self) -> nn.Module:
         """The objectives' `test_time_view`s, one after another."""
         return nn.Sequential(*(objective.test_time_view() for objective in self.objectives.values()))
@@ -219,24 +229,15 @@ class Learner(lightning.LightningModule):
         losses = self.agent.losses(batch, self.progress.updates)
         # Autocast is left between losses, or it would keep its copies of the weights past their update.
         while named_loss := self.autocast()(next)(losses, None):
-            self._descend(*named_loss)
+            self.descend(*named_loss)
         due = {name: each for name, each in self.objectives.items() if self.progress.updates % each.every == 0}
         for name, objective in due.items():
             with self.autocast():
                 loss = objective(*objective.prepare(fresh_batch(objective.batch_size)))
-            self._descend(name, loss)
+            self.descend(name, loss)
             objective.after_step()
         self.progress.updates += 1
         if self._compiled:
             # CUDA graphs may now reuse the memory of this update's results.
             torch.compiler.cudagraph_mark_step_begin()
         return list(due.values())
-
-    def _descend(self, name: str, loss: Tensor) -> None:
-        adam = self.adams[name]
-        # Naming the inputs skips the gradients of weights that the loss only passes through.
-        loss.backward(inputs=(weights := adam.param_groups[0]["params"]))
-        average_in_place([weight.grad for weight in weights if weight.grad is not None])
-        adam.step()
-        adam.zero_grad()
-        self._recent.add(f"loss/{name}", loss)
