@@ -40,7 +40,7 @@ class Restoration(Objective):
         widths: Sequence[Count] = (32, 48, 64),
         tau: Fraction = 0.01,
         lr: NonNegative = 2e-3,
-        every: Count = 2,
+        every: Count = 1,
         batch_size: Count = 32,
     ) -> None:
         super().__init__(lr, every, batch_size)
