@@ -25,6 +25,7 @@ nav:
   - Methods:
       - Overview: methods.md
       - methods/sim.md
+      - methods/sim-plus.md
       - methods/db.md
       - methods/sac.md
       - methods/curl.md
@@ -39,7 +40,8 @@ nav:
       - methods/rnd.md
       - methods/cb.md
   - Measurements:
-      - Results: measurements.md
+      - Generalization: generalization.md
+      - Other results: measurements.md
       - Speed: speed.md
   - Code:
       - Extending and reusing: extending.md

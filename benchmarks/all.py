@@ -13,7 +13,8 @@ from updates import PRESETS
 
 from simrl.envs.modes import MODES
 
-ONCE = "--rounds 1 --steps 4"
+# The heap grows during the first few updates, which a median of fewer steps would not leave out.
+ONCE = "--rounds 1 --steps 10"
 UNTUNED = (
     "--agent.batch_size=32 --objectives.barlow.batch_size=32",
     "--agent.batch_size=512 --objectives.barlow.batch_size=512",

@@ -83,6 +83,9 @@ def main() -> None:
         update, count = work(learner, env.observation_space.shape, config.env.frame_stack)
         with FlopCounterMode(display=False) as counter:
             update()
+        if not on_policy:
+            # The heap is still growing, and each new page costs a fault.
+            seconds(update, learner.device, 1)
         flops = counter.get_total_flops() / count
         each = statistics.median(seconds(update, learner.device, options.rounds)) / count
         share = flops / each / (fastest := peak(learner))

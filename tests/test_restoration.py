@@ -16,6 +16,7 @@ from simrl.deploy import load_policy
 from simrl.envs.settings import episode_seed, make_env
 from simrl.errors import UserError
 from simrl.evaluation.episodes import Evaluator
+from simrl.evaluation.players import AdaptingPlayer
 from simrl.nn import Restorer
 from simrl.objectives import Restoration
 from simrl.runs import RunFolder
@@ -57,7 +58,7 @@ def test_figure_and_ground_get_their_own_augmentations():
     assert_close(FigureGround(Paint(7), threshold=(3, 4))(pixels), torch.where(inside, ORANGE, 7))
     assert_close(FigureGround(Paint(7), Paint(9), threshold=(4, 3))(pixels), torch.where(inside, 9.0, 7))
     # A plain picture has no figure.
-    assert FigureGround(Paint(7), camouflage=1)(torch.zeros(2, 9, 4, 4)).max() < 12
+    assert FigureGround(Paint(7), camouflage=1)(torch.full((2, 9, 4, 4), 200)).max() < 12
 
 
 def test_camouflage_tints_a_share_of_the_backgrounds_with_the_figures_hue():
@@ -107,7 +108,7 @@ def test_it_learns_to_put_the_background_back():
     assert error[inside].mean() < 35 and error[~inside].mean() < 8
 
 
-def test_evaluation_sees_through_the_average_and_training_does_not():
+def test_evaluation_sees_through_the_average():
     learner, config = debug_learner("sim-plus")
     jiggle(learner, 0.1)
     restorer, returns = learner.objectives["restoration"].average, []
@@ -135,6 +136,19 @@ def test_an_exported_policy_has_the_restorer(simrl):
         assert_close(exported(pixels), restored, atol=1e-3, rtol=0)
 
 
-def test_grey_frames_are_refused():
+def test_pad_adapts_on_the_restored_frames():
+    learner, _ = debug_learner("pad")
+    player, seen = AdaptingPlayer(learner.agent, learner.objectives["inverse"], Paint(9)), []
+    learner.agent.encoder.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[0]))
+    player.start([0])
+    player.act(np.arange(1), np.zeros((1, 9, 28, 28), np.uint8))
+    assert seen[0].unique().tolist() == [9]
+
+
+def test_other_shapes_are_refused():
+    with pytest.raises(UserError, match=r"16×16 RGB frames, not \(1, 3, 28, 28\)"):
+        Restorer((16, 16))(torch.zeros(1, 3, 28, 28))
+    with pytest.raises(UserError, match="not 4 channels"):
+        FigureGround(nn.Identity())(torch.zeros(1, 4, 8, 8))
     with pytest.raises(UserError, match="needs RGB frames"):
         Restoration((4, 16, 16), nn.Identity())

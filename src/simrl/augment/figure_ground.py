@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from simrl.bounds import Fraction, Positive
+from simrl.errors import UserError
 from simrl.functional import full_precision
 from simrl.functional.pixels import planar_pixels
 
@@ -58,6 +59,8 @@ class FigureGround(nn.Module):
 
 def rarity(pixels: Tensor) -> Tensor:
     """`FigureGround`'s (B, frames, H, W) distances d, for (B, 3·frames, H, W) pixels."""
+    if pixels.shape[1] % 3:
+        raise UserError(f"Finding the figure needs RGB frames, not {pixels.shape[1]} channels.")
     with full_precision(planar_pixels(pixels)) as (image,):
         colours = image.flatten(2).unflatten(1, (-1, 3))
         centred = colours - colours.mean((1, 3), keepdim=True)

@@ -22,7 +22,10 @@ def check_folder(folder: RunFolder, config: Config, option: str = "--run_dir") -
             raise UserError(f"{folder.path} is not a run folder, but holds {taken[0]}. Choose another {option}.")
     elif _has_results(folder) and (changes := list(_differences(_stored(folder, config, option), config.to_tree()))):
         listed = "; ".join(changes[:4]) + ("; and more" if len(changes) > 4 else "")
-        raise UserError(f"{folder.path} holds a run with other settings: {listed}.\nChoose another {option}.")
+        raise UserError(
+            f"{folder.path} holds a run with other settings: {listed}.\n"
+            f"Choose another {option}, or continue that run as it was: simrl fit --config {folder.config}"
+        )
 
 
 def check_extension(folder: RunFolder, training: Training) -> None:

@@ -69,7 +69,7 @@ class PolicyAndValue(nn.Module):
 
     def forward(self, features: Tensor) -> tuple[Distribution, Tensor]:
         """A distribution over (B, A) actions, and (B,) values."""
-        with full_precision(self.shared(features)) as (hidden,):
+        with full_precision(self.shared(features.to(self.value.weight.dtype))) as (hidden,):
             outputs, value = self.policy(hidden), self.value(hidden)[:, 0]
             if self.log_std is None:
                 return OneHotCategorical(logits=outputs, validate_args=False), value

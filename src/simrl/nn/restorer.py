@@ -52,7 +52,9 @@ class Restorer(nn.Module):
         self.backdrop.update(pixels.unflatten(1, (-1, 3)).flatten(0, 1))
 
     def forward(self, pixels: Tensor) -> Tensor:
-        height, width = pixels.shape[-2:]
+        _, height, width = self.backdrop.mean.shape
+        if pixels.shape[2:] != (height, width) or pixels.shape[1] % 3:
+            raise UserError(f"This restorer takes stacks of {height}×{width} RGB frames, not {tuple(pixels.shape)}.")
         frames = (float_pixels(pixels.unflatten(1, (-1, 3)).flatten(0, 1)) - MID_GREY) / CONTRAST
         maps = self.first(pad(frames, (0, width % 2, 0, height % 2)))
         levels = [self.second((maps + self.place.to(maps.dtype)).relu_()).relu_()]
