@@ -32,13 +32,13 @@ def sections(device: str) -> dict[str, list[str]]:
     # The official modes need a download, and the folder modes a folder; they run the same code as their stand-ins.
     modes = [mode for mode in MODES if "synth" in mode or mode.startswith(("rotate", "shift"))]
     return {
-        "headline": [f"training sim sac {on}", *gpu_options],
+        "headline": [f"training sim sac {on} --steps 14", *gpu_options],
         "presets": [f"training {' '.join(PRESETS)} {ONCE} {on}"],
         "cpu": [f"training {' '.join(PRESETS)} --rounds 1 --steps 60 {on} --alone --config cpu"],
         "sizes": [f"training sim {ONCE} {on} --alone {settings}" for settings in UNTUNED],
         "updates": [f"updates --set device={device}"],
         "evaluation": [f"evaluation --modes {','.join(modes)} --rounds 2 --episodes 20"],
-        "atari": [f"training db {ONCE} {on} --noise={noise}" for noise in ("none", "box", "pixel", "sticky")],
+        "atari": [f"training db {ONCE} {on} --alone --noise={noise}" for noise in ("none", "pixel", "sticky")],
         "replay": ["replay"],
         "overlays": ["overlays"],
         "components": [f"components {on}"],

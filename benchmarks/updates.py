@@ -4,9 +4,11 @@ python benchmarks/updates.py [sim sac ...] [--config cpu] [--set agent.batch_siz
 """
 
 import argparse
+import math
 import statistics
 import time
 from collections.abc import Callable
+from typing import Any
 
 import torch
 from tensordict import TensorDict
@@ -23,6 +25,15 @@ from simrl.training.hardware import tune_process
 from simrl.training.learner import Learner
 
 PRESETS = [name for name in preset_names() if name not in OVERLAYS]
+
+
+def backward_flops(gradient: torch.Size, _: torch.Size, weight: torch.Size, *rest: Any, **__: Any) -> int:
+    """PyTorch counts a grouped convolution's weight gradient as if it had one group."""
+    to_input, to_weight, _ = rest[-1]
+    return 2 * math.prod(gradient) * math.prod(weight[1:]) * (to_input + to_weight)
+
+
+BACKWARD_FLOPS = {torch.ops.aten.convolution_backward: backward_flops}
 
 
 def seconds(action: Callable[[], object], device: torch.device, rounds: int) -> list[float]:
@@ -81,7 +92,7 @@ def main() -> None:
         with make_env(config.task, config.env) as env:
             learner = build_learner(config, env)
         update, count = work(learner, env.observation_space.shape, config.env.frame_stack)
-        with FlopCounterMode(display=False) as counter:
+        with FlopCounterMode(display=False, custom_mapping=BACKWARD_FLOPS) as counter:
             update()
         if not on_policy:
             # The heap is still growing, and each new page costs a fault.

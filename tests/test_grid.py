@@ -127,7 +127,9 @@ def test_a_dry_run_projects_and_writes_nothing(simrl):
     assert "2 missing" in said and hours > 0.1 and 1.7 < disk < 2 and not Path("runs").exists()
 
 
-@pytest.mark.parametrize(("name", "runs"), [("debug", 8), ("sim_paper", 200), ("db_paper", 1760)])
+@pytest.mark.parametrize(
+    ("name", "runs"), [("debug", 8), ("sim_paper", 200), ("db_paper", 1760), ("cartpole", 18), ("cartpole_others", 9)]
+)
 def test_the_shipped_grids(name, runs):
     grid = yaml.safe_load((path := CONFIGS / f"grids/{name}.yaml").read_text())
     cells = load_grid(path, {"seeds": [0], "tasks": grid["tasks"][-1:]}).cells
