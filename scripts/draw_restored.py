@@ -1,6 +1,6 @@
 """Draws the manual's picture of what a sim-plus run's restorer makes of each mode.
 
-python scripts/draw_restored.py RUN_DIR docs/images/restored.png train color_hard video_easy video_hard
+python scripts/draw_restored.py RUN_DIR docs/images/restored.png color_synth video_synth_easy video_synth
 """
 
 import sys

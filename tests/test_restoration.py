@@ -8,7 +8,7 @@ from spies import outputs_of
 from tensordict import TensorDict
 from torch import nn
 from torch.testing import assert_close
-from toys import QUICK, debug_learner, jiggle
+from toys import QUICK, debug_learner, jiggle, sampler
 
 from simrl.augment import FigureGround, RandomOverlay
 from simrl.augment.figure_ground import rarity
@@ -122,6 +122,18 @@ def test_evaluation_sees_through_the_average():
             returns.append(sum(rewards))
     (score,) = Evaluator(config)(learner)
     assert score.returns[0] == pytest.approx(returns[0], abs=1e-3) != returns[1]
+
+
+def test_the_agent_learns_exactly_as_sims_does():
+    agents = []
+    for method in ("sim", "sim-plus"):
+        torch.manual_seed(0)
+        learner, config = debug_learner(method)
+        for update in range(4):
+            torch.manual_seed(update)
+            learner.update(sampler(learner, config))
+        agents.append(learner.agent.state_dict())
+    assert_close(*agents, rtol=0, atol=0)
 
 
 def test_an_exported_policy_has_the_restorer(simrl):
