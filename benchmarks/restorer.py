@@ -40,7 +40,6 @@ VARIANTS: dict[str, dict | None] = {
     "no-colours": {"augment": AUGMENT | {"figure": None, "ground": one_of([BLENDS[0], *OVERLAYS])}},
     "no-average": {"tau": 1},
     "narrow": {"widths": [16, 32, 48]},
-    "deep": {"widths": [32, 48, 64, 64]},
 }
 
 

@@ -3,6 +3,5 @@ extends: [drq, cpu]
 task: gym:Pendulum-v1
 frames: 13.2k
 env: {action_repeat: 3}
-encoder: {keypoints: true}
 agent: {batch_size: 64}
 eval: {episodes: 20}

@@ -3,7 +3,7 @@ frames: 100k
 env: {render_size: 48, shadow_size: 256}
 warmup: {steps: 500}
 when:
-  simrl.nn.Encoder: {filters: [16, 32, 32], strides: [2, 2], init: orthogonal}
+  simrl.nn.Encoder: {filters: [16, 32, 32], strides: [2, 2], init: orthogonal, keypoints: true}
   simrl.agents.SAC:
     trunk: 50
     hidden: 256
@@ -18,7 +18,7 @@ when:
   simrl.augment.RandomShift: {distance: 2}
   simrl.objectives.BarlowTwins: {projector: [256, 256, 256], lr: 1e-4, batch_size: 32}
   simrl.bonuses.LearningProgress: {samples: 16}
-  simrl.nn.FeatureStackEncoder: {filters: [8, 32, 32], strides: [2, 2], init: orthogonal, per_frame: 1}
+  simrl.nn.FeatureStackEncoder: {filters: [8, 32, 32], strides: [2, 2], init: orthogonal, keypoints: true, per_frame: 1}
   simrl.augment.MovingOverlay: {speed: 3}
   simrl.objectives.CURL: {lr: 1e-4, batch_size: 32}
   simrl.objectives.SODA: {lr: 1e-4, batch_size: 64}
