@@ -60,10 +60,7 @@ def measure(folder: RunFolder, changes: dict | None, seed: int, options: argpars
     start = time.perf_counter()
     for name, objective in learner.objectives.items():
         for _ in range(options.steps):
-            with learner.autocast():
-                loss = objective(*objective.prepare(replay.sample(objective.batch_size).to(learner.device)))
-            learner.descend(name, loss)
-            objective.after_step()
+            learner.step_objective(name, replay.sample(objective.batch_size).to(learner.device))
     cost = {"ms": 1e3 * (time.perf_counter() - start) / options.steps}
     return {score.mode: statistics.fmean(score.returns) for score in Evaluator(config)(learner)} | cost
 

@@ -148,15 +148,13 @@ class Learner(lightning.LightningModule):
             for objective in self.objectives.values():
                 objective.after_epoch()
 
-    def descend(self, name: str, loss: Tensor) -> None:
-        """One step of the Adam called `name`."""
-        adam = self.adams[name]
-        # Naming the inputs skips the gradients of weights that the loss only passes through.
-        loss.backward(inputs=(weights := adam.param_groups[0]["params"]))
-        average_in_place([weight.grad for weight in weights if weight.grad is not None])
-        adam.step()
-        adam.zero_grad()
-        self._recent.add(f"loss/{name}", loss)
+    def step_objective(self, name: str, batch: TensorDictBase) -> None:
+        """One step of the objective called `name`, on a batch that is on the learner's device."""
+        objective = self.objectives[name]
+        with self.autocast():
+            loss = objective(*objective.prepare(batch))
+        self._descend(name, loss)
+        objective.after_step()
 
     def test_time_view(self) -> nn.Module:
         """The objectives' `test_time_view`s, one after another."""
@@ -229,15 +227,21 @@ class Learner(lightning.LightningModule):
         losses = self.agent.losses(batch, self.progress.updates)
         # Autocast is left between losses, or it would keep its copies of the weights past their update.
         while named_loss := self.autocast()(next)(losses, None):
-            self.descend(*named_loss)
+            self._descend(*named_loss)
         due = {name: each for name, each in self.objectives.items() if self.progress.updates % each.every == 0}
         for name, objective in due.items():
-            with self.autocast():
-                loss = objective(*objective.prepare(fresh_batch(objective.batch_size)))
-            self.descend(name, loss)
-            objective.after_step()
+            self.step_objective(name, fresh_batch(objective.batch_size))
         self.progress.updates += 1
         if self._compiled:
             # CUDA graphs may now reuse the memory of this update's results.
             torch.compiler.cudagraph_mark_step_begin()
         return list(due.values())
+
+    def _descend(self, name: str, loss: Tensor) -> None:
+        adam = self.adams[name]
+        # Naming the inputs skips the gradients of weights that the loss only passes through.
+        loss.backward(inputs=(weights := adam.param_groups[0]["params"]))
+        average_in_place([weight.grad for weight in weights if weight.grad is not None])
+        adam.step()
+        adam.zero_grad()
+        self._recent.add(f"loss/{name}", loss)
