@@ -1,6 +1,6 @@
 """Trains variants of sim-plus's restorer on a finished run's replay, and scores that run's agent through each.
 
-python benchmarks/restorer.py RUN_DIR [none whole no-camouflage ...] [--seeds 0 1] [--steps 2000] [--episodes 16]
+python benchmarks/restorer.py RUN_DIR [whole no-camouflage ...] [--seeds 0 1] [--steps 2000] [--episodes 16]
 
 The restorer shares nothing with the agent, so this isolates its parts without the noise of training new agents.
 """
@@ -32,24 +32,21 @@ def one_of(options: list[dict]) -> dict[str, Any]:
     return {"class_path": "simrl.augment.OneOf", "options": options}
 
 
-VARIANTS: dict[str, dict | None] = {
-    "none": None,
+VARIANTS: dict[str, dict] = {
     "whole": {},
     "no-figure-ground": {"augment": {"class_path": "simrl.augment.Compose", "steps": [one_of(BLENDS), COLOURS]}},
     "no-camouflage": {"augment": AUGMENT | {"camouflage": 0}},
     "no-colours": {"augment": AUGMENT | {"figure": None, "ground": one_of([BLENDS[0], *OVERLAYS])}},
-    "no-average": {"tau": 1},
     "narrow": {"widths": [16, 32, 48]},
 }
 
 
-def measure(folder: RunFolder, changes: dict | None, seed: int, options: argparse.Namespace) -> dict[str, float]:
+def measure(folder: RunFolder, changes: dict, seed: int, options: argparse.Namespace) -> dict[str, float]:
     """The mean return in each mode, and the milliseconds of a step of the restorer."""
     tree = read_trusted_config(folder) | {"video_dir": options.video_dir}
     tree["eval"] |= {"modes": options.modes, "episodes": options.episodes}
     trained = load_learner(folder, Config.from_tree(tree))
-    objectives = None if changes is None else {"restoration": WHOLE | changes}
-    config = Config.from_tree(tree | {"objectives": objectives, "bonuses": None})
+    config = Config.from_tree(tree | {"objectives": {"restoration": WHOLE | changes}, "bonuses": None})
     torch.manual_seed(seed)
     with make_env(config.task, config.env) as env:
         learner = build_learner(config, env)
@@ -58,9 +55,8 @@ def measure(folder: RunFolder, changes: dict | None, seed: int, options: argpars
     replay = FrameReplay(capacity, env.observation_space.shape, learner.agent.actions.size, config.env.frame_stack)
     replay.load(folder.replay, folder.read_checkpoint()["experience"]["replay"])
     start = time.perf_counter()
-    for name, objective in learner.objectives.items():
-        for _ in range(options.steps):
-            learner.step_objective(name, replay.sample(objective.batch_size).to(learner.device))
+    for _ in range(options.steps):
+        learner.step_objective("restoration", replay.sample(WHOLE["batch_size"]).to(learner.device))
     cost = {"ms": 1e3 * (time.perf_counter() - start) / options.steps}
     return {score.mode: statistics.fmean(score.returns) for score in Evaluator(config)(learner)} | cost
 

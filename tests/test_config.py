@@ -37,9 +37,13 @@ def test_overlays_fit_every_method_and_a_printed_config_loads_as_itself(method, 
     paper, small = (load_config(layers, {"task": LIGHT}) for layers in ([method], [method, overlay]))
     assert small.objectives.keys() == paper.objectives.keys() and small.bonuses.keys() == paper.bonuses.keys()
     assert (small.view or {}).get("size", small.env.render_size) == {"cpu": 48, "debug": 24}[overlay]
-    assert (len(small.encoder["filters"]), len(paper.encoder["filters"])) == (
-        (2, 3) if method in ON_POLICY else (3, 11)
-    )
+    depths = len(small.encoder["filters"]), len(paper.encoder["filters"])
+    if method == "sim-plus":
+        assert depths == ({"cpu": 4, "debug": 2}[overlay], 4) and (small.agent["discount"] == 0.95) == (
+            overlay == "cpu"
+        )
+    else:
+        assert depths == ((2, 3) if method in ON_POLICY else (3, 11))
     Path("printed.yaml").write_text(small.to_yaml())
     assert load_config(["printed.yaml"]) == small == Config.from_tree(yaml.safe_load(small.to_yaml()))
 

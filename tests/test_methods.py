@@ -15,6 +15,7 @@ from toys import DISCRETE_LIGHT, LIGHT, METHODS, OFF_POLICY, ON_POLICY, debug_le
 
 from simrl.config import load_config, preset_names
 from simrl.envs.settings import make_env
+from simrl.errors import UserError
 from simrl.training.assembly import build_learner
 
 
@@ -28,7 +29,7 @@ def test_the_tests_know_every_preset():
     assert set(preset_names()) == {*OFF_POLICY, *ON_POLICY, "cpu", "debug"}
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", [method for method in METHODS if method != "sim-plus"])
 def test_sac_losses(method):
     learner, batch = jiggled(method)
     agent, per_frame = learner.agent, int(method == "simgrl")
@@ -54,6 +55,44 @@ def test_sac_losses(method):
     temperature = weights["log_temperature"].exp() * (1 - log_prob).mean()
     expected = {"critic": critic.item(), "actor": actor.item(), "temperature": temperature.item()}
     assert losses == pytest.approx(expected, rel=1e-4)
+
+
+def test_sim_plus_averages_the_critics_and_leaves_the_encoder_to_the_objectives():
+    learner, batch = jiggled("sim-plus")
+    agent, weights, after = learner.agent, oracle.weights_of(learner.agent), batch["next"]
+    with Noise() as noise:
+        losses = dict(agent.losses(agent.prepare(batch), update=0))
+
+    def soft_value(critic, pixels, draw):
+        action, log_prob = oracle.policy(under(weights, "actor"), features := agent.encoder(pixels).double(), draw)
+        return sum(oracle.q_values(under(weights, critic), features, action)) / 2 - agent.temperature * log_prob
+
+    later = soft_value("target_critic", after["pixels"], noise.draws[0])
+    target = after["reward"][:, 0] + 0.99 * ~after["terminated"][:, 0] * later
+    critic = oracle.critic_loss(weights, agent.encoder(batch["pixels"]).double(), batch["action"], target)
+    actor = -soft_value("critic", batch["pixels"], noise.draws[1]).mean()
+    assert [losses["critic"].item(), losses["actor"].item()] == pytest.approx([critic.item(), actor.item()], rel=1e-4)
+    losses["critic"].backward()
+    assert all(weight.grad is None for weight in agent.encoder.parameters())
+
+
+def test_an_averaged_policy_acts_while_the_online_one_explores():
+    (learner, config), (plain, _) = (debug_learner("drq", {"agent.policy_tau": tau}) for tau in (0.25, None))
+    agent, pixels = learner.agent, random_batch(learner, config)["pixels"]
+    before = {name: weight.clone() for name, weight in agent.state_dict().items()}
+    jiggle(agent.encoder, 0.1)
+    jiggle(agent.actor, 0.1)
+    learner.update(sampler(learner, config))
+    after = agent.state_dict()
+    for share, explore in ((0.25, False), (1, True)):
+        plain.agent.load_state_dict({key: before[key].lerp(after[key], share) for key in plain.agent.state_dict()})
+        actions = []
+        for each in (agent, plain.agent):
+            torch.manual_seed(0)
+            actions.append(each.act(pixels, explore))
+        torch.testing.assert_close(*actions, atol=1e-4, rtol=0)
+    with pytest.raises(UserError, match="a copy of it acts"):
+        debug_learner("pad", {"agent.policy_tau": 0.1})
 
 
 def test_sac_agrees_with_torchrl():
@@ -176,6 +215,7 @@ def moved_by_objectives(learner):
         "barlow": lambda o: [agent.encoder, o.projector],
         "curl": lambda o: [agent.encoder, agent.critic.trunk, torch.nn.ParameterList([o.weight])],
         "soda": lambda o: [agent.encoder, o.online[1], o.predictor],
+        "landmarks": lambda o: [agent.encoder],
         "restoration": lambda o: [o.restorer],
         "inverse": lambda o: [agent.encoder.layers[:2], o.embed[0].layers[2], o.embed[1], o.head],
     }
@@ -194,7 +234,8 @@ def test_which_parameters_each_loss_moves(method):
         )
     learner.update(sampler(learner, config))
 
-    modules = {"critic": [agent.encoder, agent.critic], "actor": [agent.actor]} | moved_by_objectives(learner)
+    by_critic = [agent.critic] if method == "sim-plus" else [agent.encoder, agent.critic]
+    modules = {"critic": by_critic, "actor": [agent.actor]} | moved_by_objectives(learner)
     expected = {name: {p for module in group for p in module.parameters()} for name, group in modules.items()}
     expected["temperature"] = {agent.log_temperature}
     assert {name: set(steps[0]) for name, steps in gradients.items()} == expected

@@ -85,6 +85,13 @@ def test_the_whole_capacity_is_kept_and_sampled_uniformly():
     assert chisquare(list(counts.values())).pvalue > 0.01
 
 
+def test_favouring_the_recent_raises_the_chance_linearly():
+    replay = FrameReplay(50, (9, 2, 2), 2, favour_recent=True)
+    replay.extend(collect([73], 130)[0])
+    _, counts = replay.sample(50_000)["next", "reward"].unique(return_counts=True)
+    assert chisquare(counts, 20 * (2 * torch.arange(50) + 1)).pvalue > 0.01
+
+
 def test_no_transition_crosses_an_automatic_reset():
     replay = FrameReplay(100, (9, 2, 2), 2)
     replay.extend(collect([3], 30)[0])

@@ -50,6 +50,13 @@ def test_other_settings_or_budgets_are_never_averaged():
     }
 
 
+def test_a_run_from_before_a_setting_existed_joins_those_that_leave_it_off():
+    make_run("runs/a", {"train": [100]})
+    make_run("runs/b", {"train": [200]}, replay={"favour_recent": False}, seed=1)
+    make_run("runs/c", {"train": [400]}, replay={"favour_recent": True}, seed=2)
+    assert [(score.mean, score.n) for score in report().scores] == [(150, 2), (400, 1)]
+
+
 def test_tasks_are_averaged_only_if_a_method_ran_them_all_alike():
     for name, steps in {"alike": 250, "longer": 500}.items():
         make_run(f"runs/{name}/a", {"train": [100]}, name)

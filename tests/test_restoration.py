@@ -53,6 +53,11 @@ def test_rarity_is_the_mahalanobis_distance_within_each_stack():
         np.testing.assert_allclose(found, expected.reshape(2, 5, 7), atol=1e-3)
 
 
+def test_rarity_among_some_pixels_is_theirs_as_a_picture_of_their_own():
+    pixels = torch.randint(256, (3, 6, 8, 4))
+    assert_close(rarity(pixels, torch.arange(8)[:, None].expand(3, 2, 8, 4) < 5)[:, :, :5], rarity(pixels[:, :, :5]))
+
+
 def test_figure_and_ground_get_their_own_augmentations():
     pixels, inside = squares(8)
     assert_close(FigureGround(Paint(7), threshold=(3, 4))(pixels), torch.where(inside, ORANGE, 7))
@@ -116,7 +121,7 @@ def test_evaluation_sees_through_the_average():
         for view in (lambda crop: restorer(crop).round().clamp(0, 255), lambda crop: crop):
             pixels, rewards = env.reset(seed=episode_seed(0, 0, evaluation=True))[0], []
             for _ in range(10):
-                action = learner.agent.act(view(torch.from_numpy(pixels[None, :, 2:-2, 2:-2])))[0]
+                action = learner.agent.act(view(torch.from_numpy(pixels[None])))[0]
                 pixels, reward, *_ = env.step(action.numpy())
                 rewards.append(reward)
             returns.append(sum(rewards))
@@ -124,11 +129,11 @@ def test_evaluation_sees_through_the_average():
     assert score.returns[0] == pytest.approx(returns[0], abs=1e-3) != returns[1]
 
 
-def test_the_agent_learns_exactly_as_sims_does():
+def test_the_restorer_leaves_the_agents_learning_unchanged():
     agents = []
-    for method in ("sim", "sim-plus"):
+    for changes in ({}, {"objectives.restoration": None}):
         torch.manual_seed(0)
-        learner, config = debug_learner(method)
+        learner, config = debug_learner("sim-plus", changes)
         for update in range(4):
             torch.manual_seed(update)
             learner.update(sampler(learner, config))
@@ -140,7 +145,7 @@ def test_an_exported_policy_has_the_restorer(simrl):
     simrl("fit", "--config", "sim-plus", *QUICK, "--eval.clips=false")
     policy, (learner, _) = load_policy("run", ["toys"]), debug_learner("sim-plus")
     learner.load_state_dict(RunFolder("run").read_checkpoint()["state_dict"])
-    pixels = torch.randint(256, (5, 9, 28, 28), dtype=torch.uint8)
+    pixels = torch.randint(256, (5, 9, 24, 24), dtype=torch.uint8)
     restored, raw = (20 + 10 * learner.agent.act(seen) for seen in (learner.test_time_view()(pixels), pixels))
     assert not torch.allclose(restored, raw, atol=1e-2)
     simrl("export", "run", "--out", "policy.pt2", "--trust", "toys")

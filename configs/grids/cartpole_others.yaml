@@ -5,7 +5,6 @@ seeds: [0]
 config: [cpu]
 settings:
   frames: 100k
-  encoder: {keypoints: false}
   replay: {keep: false}
   eval: {modes: [train, color_hard, video_easy, video_hard], episodes: 30}
 jobs: 2

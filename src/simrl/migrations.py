@@ -1,8 +1,10 @@
-"""Brings a checkpoint of an earlier format up to the current one, in memory."""
+"""Brings what an earlier release stored up to date, in memory."""
 
 from typing import Any
 
 FORMAT_VERSION = 2
+# What a stored config means by lacking these keys.
+LATER_SETTINGS = {"agent.average_critics": False, "agent.detach_encoder": False, "replay.favour_recent": False}
 
 
 def migrated(state: dict[str, Any]) -> dict[str, Any]:

@@ -33,6 +33,9 @@ class SAC(Agent):
         hidden: the width of the heads.
         layer_norm: whether the heads normalise their hidden layers.
         action_products: whether the critic also multiplies its trunk by the action, if that is continuous.
+        average_critics: whether the target and the actor take the mean of Q₁ and Q₂, not the lesser.
+        detach_encoder: whether the critic leaves the encoder to the objectives. Targets then use the online encoder.
+        policy_tau: if given, it acts without exploring by a moving average of the encoder and the actor, at this rate.
         n_step: the steps of reward in a target.
         target_entropy: by default −A for continuous actions, and ½ log A for discrete ones.
         encoder_tau: the Polyak rate of the target encoder and trunk.
@@ -66,6 +69,9 @@ class SAC(Agent):
         target_every: Count = 2,
         encoder_tau: Fraction = 0.05,
         critic_tau: Fraction = 0.01,
+        average_critics: bool = False,
+        detach_encoder: bool = False,
+        policy_tau: Fraction | None = None,
     ) -> None:
         super().__init__()
         self.encoder, self.view = encoder, nn.Identity() if view is None else view
@@ -76,6 +82,9 @@ class SAC(Agent):
         self.actor = CategoricalActor(*sizes) if actions.discrete else GaussianActor(*sizes)
         self.critic = DiscreteCritic(*sizes) if actions.discrete else ActionValueCritic(*sizes, action_products)
         self.target_encoder, self.target_critic = frozen_copy(encoder), frozen_copy(self.critic)
+        self.policy_tau = policy_tau
+        if policy_tau:
+            self.average_encoder, self.average_actor = frozen_copy(encoder), frozen_copy(self.actor)
         self.log_temperature = nn.Parameter(torch.tensor(math.log(initial_temperature)))
         if target_entropy is None:
             target_entropy = math.log(actions.size) / 2 if actions.discrete else -actions.size
@@ -84,6 +93,7 @@ class SAC(Agent):
         self.critic_lr, self.actor_lr, self.temperature_lr = critic_lr, actor_lr, temperature_lr
         self.actor_every, self.target_every = actor_every, target_every
         self.encoder_tau, self.critic_tau = encoder_tau, critic_tau
+        self.average_critics, self.detach_encoder = average_critics, detach_encoder
 
     @property
     def temperature(self) -> Tensor:
@@ -92,11 +102,15 @@ class SAC(Agent):
 
     @torch.no_grad()
     def act(self, pixels: Tensor, explore: bool = False) -> Tensor:
-        return self.actor.act(self.encoder(float_pixels(centre_crop(pixels, *self.image_size))), explore)
+        encoder, actor = self.encoder, self.actor
+        if self.policy_tau and not explore:
+            encoder, actor = self.average_encoder.eval(), self.average_actor
+        return actor.act(encoder(float_pixels(centre_crop(pixels, *self.image_size))), explore)
 
     def trainables(self) -> dict[str, Trainable]:
+        encoder = [] if self.detach_encoder else self.encoder.parameters()
         return {
-            "critic": Trainable([*self.encoder.parameters(), *self.critic.parameters()], self.critic_lr),
+            "critic": Trainable([*encoder, *self.critic.parameters()], self.critic_lr),
             "actor": Trainable([*self.actor.parameters()], self.actor_lr),
             "temperature": Trainable([self.log_temperature], self.temperature_lr, betas=(0.5, 0.999)),
         }
@@ -111,7 +125,8 @@ class SAC(Agent):
 
     def encode(self, pixels: Tensor) -> Tensor:
         """The (B, features) of a view that the critic's loss is taken on."""
-        return self.encoder(pixels)
+        with torch.set_grad_enabled(torch.is_grad_enabled() and not self.detach_encoder):
+            return self.encoder(pixels)
 
     def losses(self, batch: TensorDictBase, update: int) -> Iterator[tuple[str, Tensor]]:
         views = [batch["encoder_features"]]
@@ -122,6 +137,9 @@ class SAC(Agent):
             loss, log_prob = self.actor_loss([view.detach() for view in (views if self.augment_actor else views[:1])])
             yield "actor", loss
             yield "temperature", self.temperature_loss(log_prob)
+        if self.policy_tau:
+            move_towards(self.average_encoder, self.encoder, self.policy_tau)
+            move_towards(self.average_actor, self.actor, self.policy_tau)
         if update % self.target_every == 0:
             move_towards(self.target_encoder, self.encoder, self.encoder_tau)
             for name, target in self.target_critic.named_children():
@@ -132,9 +150,11 @@ class SAC(Agent):
     def target(self, batch: TensorDictBase) -> Tensor:
         """(B,) y = Σₖ γᵏ rₖ + γⁿ [min Q̄(o′, a′) − α log π(a′ | o′)], with a′ from the online encoder and actor."""
         after = batch["next"]
-        action, log_prob = self.actor(self.encoder(after["pixels"]))
-        value = self.target_critic.pessimistic(self.target_encoder(after["pixels"]), action)
-        soft_value = value - self.temperature * log_prob
+        features = self.encoder(after["pixels"])
+        action, log_prob = self.actor(features)
+        if not self.detach_encoder:
+            features = self.target_encoder(after["pixels"])
+        soft_value = self._value(self.target_critic, features, action) - self.temperature * log_prob
         return n_step_target(after["reward"], batch["steps"], after["terminated"][:, 0], soft_value, self.discount)
 
     def critic_loss(self, views: Sequence[Tensor], action: Tensor, target: Tensor) -> Tensor:
@@ -145,7 +165,7 @@ class SAC(Agent):
     def actor_loss(self, views: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
         """mean [α log π(a | õ) − min Q(o, a)] with a ~ π(õ), for each õ of `views` and the first as o; and log π."""
         action, log_prob = self.actor(torch.cat([*views]))
-        value = self.critic.pessimistic(views[0].repeat(len(views), 1), action)
+        value = self._value(self.critic, views[0].repeat(len(views), 1), action)
         return (self.temperature * log_prob - value).mean(), log_prob
 
     def temperature_loss(self, log_prob: Tensor) -> Tensor:
@@ -154,3 +174,6 @@ class SAC(Agent):
 
     def diagnostics(self) -> dict[str, Tensor]:
         return {"temperature": self.temperature}
+
+    def _value(self, critic: ActionValueCritic | DiscreteCritic, features: Tensor, action: Tensor) -> Tensor:
+        return critic(features, action).mean(0) if self.average_critics else critic.pessimistic(features, action)

@@ -57,14 +57,18 @@ class FigureGround(nn.Module):
         return torch.lerp(ground, shades, (0.4 + 0.6 * blend) * (chosen < self.camouflage)).clamp_(0, 255)
 
 
-def rarity(pixels: Tensor) -> Tensor:
-    """`FigureGround`'s (B, frames, H, W) distances d, for (B, 3·frames, H, W) pixels."""
+def rarity(pixels: Tensor, among: Tensor | None = None) -> Tensor:
+    """`FigureGround`'s (B, frames, H, W) distances d, for (B, 3·frames, H, W) pixels.
+
+    If `among` marks some (B, frames, H, W) pixels, μ and Σ are theirs alone. A large figure otherwise widens Σ.
+    """
     if pixels.shape[1] % 3:
         raise UserError(f"Finding the figure needs RGB frames, not {pixels.shape[1]} channels.")
     with full_precision(planar_pixels(pixels)) as (image,):
         colours = image.flatten(2).unflatten(1, (-1, 3))
-        centred = colours - colours.mean((1, 3), keepdim=True)
+        weights = 1.0 if among is None else among.flatten(2)[:, :, None] / among.to(image).mean((1, 2, 3), True)
+        centred = colours - (weights * colours).mean((1, 3), keepdim=True)
         identity = torch.eye(3, dtype=image.dtype, device=image.device)
-        covariance = (centred @ centred.mT).mean(1) / centred.shape[3] + NOISE_FLOOR**2 * identity
+        covariance = (weights * centred @ centred.mT).mean(1) / centred.shape[3] + NOISE_FLOOR**2 * identity
         whiten = torch.linalg.solve_triangular(torch.linalg.cholesky_ex(covariance).L, identity, upper=False)
         return (whiten[:, None] @ centred).square_().sum(2).sqrt_().unflatten(2, image.shape[2:])

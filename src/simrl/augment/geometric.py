@@ -29,6 +29,13 @@ def centre_crop(pixels: Tensor, height: int, width: int) -> Tensor:
     return pixels[..., top : top + height, left : left + width]
 
 
+def rotations(count: int, degrees: float, device: torch.device) -> Tensor:
+    """(count, 2, 2) matrices that turn by uniformly drawn angles in ± `degrees`."""
+    angle = math.radians(degrees) * (2 * torch.rand(count, device=device) - 1)
+    cos, sin = angle.cos(), angle.sin()
+    return torch.stack([cos, -sin, sin, cos], 1).view(-1, 2, 2)
+
+
 def _random_crop(pixels: Tensor, height: int, width: int) -> Tensor:
     batch, _, rows, columns = pixels.shape
     if (rows, columns) == (height, width):
@@ -87,8 +94,8 @@ class RandomRotation(nn.Module):
 
     def forward(self, pixels: Tensor) -> Tensor:
         with full_precision(pixels) as (image,):
-            angle = math.radians(self.degrees) * (2 * torch.rand(len(image), device=image.device) - 1).to(image.dtype)
-            cos, sin, aspect = angle.cos(), angle.sin(), image.shape[-2] / image.shape[-1]
-            turn = torch.stack([cos, -sin * aspect, 0 * cos, sin / aspect, cos, 0 * cos], -1).view(-1, 2, 3)
+            aspect = image.shape[-2] / image.shape[-1]
+            turn = rotations(len(image), self.degrees, image.device).to(image.dtype)
+            turn = pad(turn * image.new_tensor([[1, aspect], [1 / aspect, 1]]), (0, 1))
             grid = affine_grid(turn, list(image.shape), align_corners=False)
             return grid_sample(image, grid, padding_mode="border", align_corners=False)

@@ -40,6 +40,7 @@ class ReplaySettings:
     on_disk: bool = False
     on_device: bool = False
     keep: bool = True
+    favour_recent: bool = False
 
 
 @dataclass(frozen=True)

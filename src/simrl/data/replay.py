@@ -16,7 +16,7 @@ SPARE_FRAMES = 0.02
 
 
 class FrameReplay:
-    """Uniform replay of exactly what the agent saw. A transition holds the numbers of its frames, not the frames.
+    """Replay of exactly what the agent saw. A transition holds the numbers of its frames, not the frames.
 
     With episodes shorter than 50 steps, the frames run out first and fewer than `capacity` transitions are kept.
 
@@ -28,6 +28,7 @@ class FrameReplay:
         envs: the environments that step together.
         folder: where to memory-map the frames; they stay in memory if not given.
         device: where the frames stay, without a folder. Sampled stacks are then there, and the rest on the host.
+        favour_recent: whether a transition's chance rises linearly from the oldest to the newest, or all are equal.
     """
 
     def __init__(
@@ -39,9 +40,10 @@ class FrameReplay:
         envs: int = 1,
         folder: Path | None = None,
         device: torch.device | None = None,
+        favour_recent: bool = False,
     ) -> None:
         channels, height, width = observation_shape
-        self.frame_stack, self.envs = frame_stack, envs
+        self.frame_stack, self.envs, self.favour_recent = frame_stack, envs, favour_recent
         capacity = math.ceil(capacity / envs) * envs
         frame = {"pixels": torch.zeros(channels // frame_stack, height, width, dtype=torch.uint8)}
         self.frames = Ring(frame, math.ceil(capacity * (1 + SPARE_FRAMES)) + (frame_stack + 1) * envs, folder, device)
@@ -74,7 +76,7 @@ class FrameReplay:
             self._add(*step)
 
     def sample(self, batch_size: int, n_step: int = 1, first_step: bool = False) -> TensorDict:
-        """Draws transitions uniformly, with replacement, from torch's generator.
+        """Draws transitions, with replacement, from torch's generator.
 
         Returns:
             `pixels` (B, C, H, W), `action` (B, A) and `steps` (B,), which is `n_step` unless the episode or the data
@@ -85,7 +87,7 @@ class FrameReplay:
         if not len(self):
             raise ValueError("the replay is empty")
         read, written = self.transitions.read, self.transitions.written
-        start = torch.randint(self._oldest, written, (batch_size,))
+        start = torch.randint(self._oldest, written, (1 + self.favour_recent, batch_size)).amax(0)
         span = start[:, None] + self.envs * torch.arange(n_step)
         follows = (span < written) & ~read("first", span)
         follows[:, 0] = True

@@ -6,6 +6,7 @@ from simrl.nn.dense import ResidualNetwork
 from simrl.nn.ema import frozen_copy, move_towards, random_copy
 from simrl.nn.encoder import Encoder, FeatureStackEncoder
 from simrl.nn.heads import Head, Trunk
+from simrl.nn.landmarks import LandmarkEncoder
 from simrl.nn.nature import NatureEncoder
 from simrl.nn.policies import CategoricalActor, GaussianActor, PolicyAndValue
 from simrl.nn.projector import Projector
@@ -22,6 +23,7 @@ __all__ = [
     "GaussianActor",
     "GaussianCode",
     "Head",
+    "LandmarkEncoder",
     "NatureEncoder",
     "PolicyAndValue",
     "Posterior",

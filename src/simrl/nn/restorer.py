@@ -10,9 +10,8 @@ from torch.nn.functional import interpolate, pad, pixel_shuffle
 from simrl.bounds import Count
 from simrl.errors import UserError
 from simrl.functional import float_pixels, full_precision
+from simrl.functional.pixels import CONTRAST, MID_GREY
 from simrl.nn.statistics import RunningMoments
-
-MID_GREY, CONTRAST = 127.5, 64.0
 
 
 class Restorer(nn.Module):

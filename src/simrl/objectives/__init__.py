@@ -9,6 +9,7 @@ from simrl.objectives.dynamic_bottleneck import DynamicBottleneck
 from simrl.objectives.exploration import ExplorationObjective
 from simrl.objectives.icm import ICM
 from simrl.objectives.inverse_dynamics import InverseDynamics
+from simrl.objectives.landmark_discovery import LandmarkDiscovery
 from simrl.objectives.restoration import Restoration
 from simrl.objectives.rnd import RND
 from simrl.objectives.soda import SODA
@@ -24,6 +25,7 @@ __all__ = [
     "DynamicBottleneck",
     "ExplorationObjective",
     "InverseDynamics",
+    "LandmarkDiscovery",
     "Objective",
     "Restoration",
 ]

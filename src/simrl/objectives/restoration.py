@@ -10,9 +10,8 @@ from torch.nn.functional import mse_loss
 from simrl.augment.geometric import centre_crop
 from simrl.bounds import Count, Fraction, NonNegative
 from simrl.errors import UserError
-from simrl.functional.pixels import planar_pixels
+from simrl.functional.pixels import CONTRAST, planar_pixels
 from simrl.nn import Restorer, frozen_copy, move_towards
-from simrl.nn.restorer import CONTRAST
 from simrl.objectives.base import Objective
 
 

@@ -14,6 +14,8 @@ when:
   simrl.objectives.CURL: {batch_size: 8}
   simrl.objectives.SODA: {width: 16, batch_size: 8}
   simrl.objectives.InverseDynamics: {own_layers: 1, trunk: 16, hidden: 32, batch_size: 8, test_time_batch: 4}
+  simrl.nn.LandmarkEncoder: {cells: 6, filters: [8, 8]}
+  simrl.objectives.LandmarkDiscovery: {batch_size: 4}
   simrl.objectives.Restoration: {widths: [8, 8], batch_size: 4}
   simrl.agents.PPO: {hidden: 16, envs: 2, rollout_steps: 10, epochs: 2, minibatches: 2}
   simrl.nn.NatureEncoder: {filters: [8, 8], kernels: [4, 3], strides: [4, 1], width: 16}

@@ -6,6 +6,7 @@ encoder: {class_path: simrl.nn.NatureEncoder, init: unit_norm}
 agent: {class_path: simrl.agents.PPO, envs: 16, episodic: true}
 objectives: null
 bonuses: null
+replay: {favour_recent: false}
 reward: {extrinsic: 1.0, clip: null}
 when_task:
   ALE/*:

@@ -3,7 +3,14 @@
 env: {render_size: 84}
 view: null
 encoder: {class_path: simrl.nn.Encoder}
-agent: {class_path: simrl.agents.SAC, augment: null, augment_actor: false}
+agent:
+  class_path: simrl.agents.SAC
+  augment: null
+  augment_actor: false
+  average_critics: false
+  detach_encoder: false
+  policy_tau: null
+replay: {favour_recent: false}
 objectives: null
 bonuses: null
 reward: {extrinsic: 1.0, clip: null}

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from simrl.errors import UserError
+from simrl.migrations import LATER_SETTINGS
 from simrl.runs import RunFolder, is_free, read_rows
 from simrl.yaml_files import dotted
 
@@ -39,7 +40,7 @@ class Run:
         self.task = str(config["task"]) + ("" if self.noise == "none" else f", {self.noise} noise")
         self.settings = {"frames": self.frames} | {
             key: value
-            for key, value in dotted(config).items()
+            for key, value in (LATER_SETTINGS | dotted(config)).items()
             if value is not None and not is_free(key) and key not in ("task", "noise", "seed")
         }
         episodes: dict[str, dict[int, list[float]]] = defaultdict(lambda: defaultdict(list))

@@ -47,6 +47,8 @@ def build_learner(config: Config, env: gymnasium.Env) -> Learner:
         own = _encoder(spec["encoder"], f"{path}.encoder", supplies) if spec.get("encoder") else {}
         shared = {key: value for key, value in spec.items() if key not in own}
         objectives[name] = _build(Objective, shared, path, supplies | own)
+        if objectives[name].test_time_batch and config.agent.get("policy_tau"):
+            raise UserError(f"{path} adapts the encoder, but with agent.policy_tau a copy of it acts. Unset either.")
 
     bonuses = {}
     for name, spec in (config.bonuses or {}).items():

@@ -219,4 +219,5 @@ class Training:
 
     def _replay(self, capacity: int, folder: Path | None = None, device: torch.device | None = None) -> FrameReplay:
         shape, actions = self.env.observation_space.shape or (), self.learner.agent.actions.size
-        return FrameReplay(capacity, shape, actions, self.config.env.frame_stack, folder=folder, device=device)
+        stack, favour_recent = self.config.env.frame_stack, self.config.replay.favour_recent
+        return FrameReplay(capacity, shape, actions, stack, folder=folder, device=device, favour_recent=favour_recent)
