@@ -43,5 +43,5 @@ if __name__ == "__main__":
             [newest_frame(stack, settings.frame_stack) for stack in batch.numpy()] for batch in (seen, restored)
         )
         rows[mode] = before
-        rows[f"{mode}, restored"] = list(map(marked, after, policy.agent.average_encoder.locate(restored)[:, -1]))
+        rows[f"{mode}, restored"] = list(map(marked, after, policy.agent.encoder.locate(restored)[:, -1]))
     save_sheet(rows, Path(out))

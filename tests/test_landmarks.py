@@ -6,7 +6,7 @@ import torch
 from tensordict import TensorDict
 from torch.nn.functional import conv2d
 from torch.testing import assert_close
-from toys import jiggle
+from toys import debug_learner, jiggle
 
 from simrl.errors import UserError
 from simrl.functional.pixels import pixel_centres
@@ -88,6 +88,12 @@ def test_frames_without_a_figure_do_not_count():
     assert both == pytest.approx(shown, rel=1e-3) and np.isfinite(empty)
 
 
+def test_a_faint_figure_is_found_too():
+    centres = torch.tensor([[0.3, -0.2]])
+    *_, points, area = LandmarkDiscovery(LandmarkEncoder((3, 24, 24))).prepare(batch_of(discs(centres) // 16))
+    assert ((points - centres).norm(dim=2) < 0.2).all() and area > 10
+
+
 def test_it_learns_to_follow_the_figure():
     encoder = LandmarkEncoder((3, 24, 24), 2, cells=6, filters=(8, 8))
     objective, adam = LandmarkDiscovery(encoder), torch.optim.Adam(encoder.parameters(), 1e-2)
@@ -107,3 +113,5 @@ def test_mistakes():
         LandmarkEncoder(filters=())
     with pytest.raises(UserError, match=r"needs a simrl\.nn\.LandmarkEncoder"):
         LandmarkDiscovery(Encoder())
+    with pytest.raises(UserError, match="Nothing would train the encoder"):
+        debug_learner("sim-plus", dict.fromkeys(["objectives.landmarks", "objectives.barlow", "bonuses.progress"]))

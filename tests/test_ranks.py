@@ -36,7 +36,7 @@ def two_ranks(tmp_path_factory):
 
 
 def test_two_ranks(two_ranks, refusal, simrl):
-    for loss in ("barlow", "db", "curl"):
+    for loss in ("barlow", "db", "curl", "landmarks"):
         ours, alone = torch.load(two_ranks / f"gradients-{loss}.pt")
         torch.testing.assert_close(ours, alone, rtol=1e-7, atol=1e-9)
         assert max(gradient.abs().max() for gradient in alone) > 1e-3

@@ -11,11 +11,13 @@ from scipy.stats import chisquare
 from tensordict import TensorDict
 from torchrl.collectors import Collector
 from torchrl.envs import SerialEnv
-from toys import Numbered
+from toys import LIGHT, Numbered
 
+from simrl.config import load_config
 from simrl.data import FrameReplay
 from simrl.envs.frames import StackedFrames, UnitActions
 from simrl.envs.pixel_env import PixelEnv
+from simrl.training.loop import Training
 
 
 def collect(lengths, steps, envs=1, stack=3):
@@ -90,6 +92,11 @@ def test_favouring_the_recent_raises_the_chance_linearly():
     replay.extend(collect([73], 130)[0])
     _, counts = replay.sample(50_000)["next", "reward"].unique(return_counts=True)
     assert chisquare(counts, 20 * (2 * torch.arange(50) + 1)).pvalue > 0.01
+
+
+def test_a_run_passes_that_setting_to_its_replay():
+    with Training(load_config(["sim-plus", "debug"], {"task": LIGHT})) as training:
+        assert training._replay(10).favour_recent
 
 
 def test_no_transition_crosses_an_automatic_reset():

@@ -69,7 +69,7 @@ if __name__ == "__main__":
                 raise AssertionError("a signal to one rank must stop both")
         # A sample would be drawn apart for the half and for the whole.
         GaussianCode.sample = lambda code: code.mean + code.std
-        for method, name in (("sim", "barlow"), ("db", "db"), ("curl", "curl")):
+        for method, name in (("sim", "barlow"), ("db", "db"), ("curl", "curl"), ("sim-plus", "landmarks")):
             both = gradients(method, name)
             if rank == 0:
                 torch.save(both, f"gradients-{name}.pt")

@@ -97,5 +97,9 @@ def export(policy: Policy, path: Path) -> None:
 
 def _drop_unused_networks(policy: Policy) -> None:
     """Critics and target networks would be most of an exported file."""
-    for name in ("critic", "target_critic", "target_encoder", "augment") if type(policy.agent) is SAC else ():
-        delattr(policy.agent, name)
+    if type(agent := policy.agent) is SAC:
+        for name in ("critic", "target_critic", "target_encoder", "augment"):
+            delattr(agent, name)
+        if agent.policy_tau:
+            agent.encoder, agent.actor, agent.policy_tau = agent.average_encoder, agent.average_actor, None
+            del agent.average_encoder, agent.average_actor

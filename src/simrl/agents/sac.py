@@ -176,4 +176,5 @@ class SAC(Agent):
         return {"temperature": self.temperature}
 
     def _value(self, critic: ActionValueCritic | DiscreteCritic, features: Tensor, action: Tensor) -> Tensor:
+        """What the equations above write as min Q."""
         return critic(features, action).mean(0) if self.average_critics else critic.pessimistic(features, action)

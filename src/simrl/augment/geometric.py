@@ -96,6 +96,7 @@ class RandomRotation(nn.Module):
         with full_precision(pixels) as (image,):
             aspect = image.shape[-2] / image.shape[-1]
             turn = rotations(len(image), self.degrees, image.device).to(image.dtype)
-            turn = pad(turn * image.new_tensor([[1, aspect], [1 / aspect, 1]]), (0, 1))
-            grid = affine_grid(turn, list(image.shape), align_corners=False)
+            turn[:, 0, 1] *= aspect
+            turn[:, 1, 0] /= aspect
+            grid = affine_grid(pad(turn, (0, 1)), list(image.shape), align_corners=False)
             return grid_sample(image, grid, padding_mode="border", align_corners=False)

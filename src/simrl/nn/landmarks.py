@@ -27,7 +27,8 @@ class LandmarkEncoder(nn.Module):
     Args:
         input_shape: (3·frames, H, W).
         landmarks: K.
-        cells: the least number of patches along a side. The first layer reads each patch alone.
+        cells: the least number of patches along a side. The first layer reads each patch alone, and skips the
+            pixels left over at the right and the bottom.
         filters: the width of that layer, and of each 3×3 convolution after it.
     """
 
@@ -74,7 +75,7 @@ class LandmarkEncoder(nn.Module):
         for layer in self.layers:
             maps = layer(maps.relu_())
         with full_precision(maps.flatten(2).contiguous()) as (scores,):
-            return (scores.softmax(2) @ self.places).unflatten(0, (-1, frames))
+            return (scores.softmax(2) @ self.places.to(scores)).unflatten(0, (-1, frames))
 
     def forward(self, pixels: Tensor) -> Tensor:
         points = self.locate(pixels)

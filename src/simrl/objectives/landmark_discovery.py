@@ -11,6 +11,7 @@ from simrl.bounds import Count, NonNegative, Positive
 from simrl.errors import UserError
 from simrl.functional import full_precision
 from simrl.functional.pixels import pixel_centres, planar_pixels
+from simrl.functional.ranks import joined
 from simrl.nn import LandmarkEncoder
 from simrl.objectives.base import Objective
 
@@ -24,7 +25,7 @@ class LandmarkDiscovery(Objective):
     """L = mean_q [−log meanₖ (1 + ‖q − pₖ(o)‖² / s²)⁻²] + λ meanₖ ‖w(pₖ(o ∘ w)) − pₖ(o)‖, on single frames o.
 
     The first term spreads the landmarks p over the figure, from which the points q are drawn. The second keeps each on
-    one part of it, as it turns and moves under a random rigid warp w (Thewlis et al., 2017). Frames count by their
+    one part of it, as it turns and moves under a random warp w (Thewlis et al., 2017). Frames count by their
     figure's area. The figure is the pixels whose colour is rare, so it needs no labels.
 
     Args:
@@ -56,8 +57,10 @@ class LandmarkDiscovery(Objective):
 
     def prepare(self, batch: TensorDictBase) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         with full_precision(planar_pixels(self.view(batch["pixels"][:, -3:]))) as (frame,):
-            low, high = FIGURE
-            mask = ((rarity(frame, among=rarity(frame) < GROUND) - low) / (high - low)).clamp_(0, 1).flatten(1)
+            distances, (low, high) = rarity(frame, among=rarity(frame) < GROUND), FIGURE
+            # Where no colour of the batch is that far, the farthest are the figure.
+            distances *= (high / distances.max()).clamp(1, high)
+            mask = ((distances - low) / (high - low)).clamp_(0, 1).flatten(1)
             # Some frames show no figure.
             mask += 1e-7
             places = pixel_centres(frame.shape[2], frame.shape[3], frame.device).flatten(0, 1)
@@ -75,4 +78,5 @@ class LandmarkDiscovery(Objective):
             distances = (points[:, :, None] - landmarks[:, None]).square().sum(3)
             coverage = -(1 + distances / self.reach**2).pow(-2).mean(2).log().mean(1)
             slip = (warped @ warp[..., :2].mT + warp[:, None, :, 2] - landmarks).norm(dim=2).mean(1)
-            return (coverage + self.equivariance_weight * slip) @ area / area.sum()
+            areas = joined(area)
+            return (coverage + self.equivariance_weight * slip) @ area / areas.sum() * (len(areas) / len(area))

@@ -60,6 +60,10 @@ def build_learner(config: Config, env: gymnasium.Env) -> Learner:
     for name in [*objectives, *bonuses]:
         if name in agent.trainables() or hasattr(nn.ModuleDict(), name):
             raise UserError(f"An objective or a bonus cannot be called '{name}': that name is taken. Rename it.")
+    trained = {weight for objective in objectives.values() for weight in objective.parameters()}
+    learnable = {weight for weight in agent.encoder.parameters() if weight.requires_grad}
+    if config.agent.get("detach_encoder") and learnable and not learnable & trained:
+        raise UserError("Nothing would train the encoder: agent.detach_encoder is on, and no objective shares it.")
     if not config.reward.extrinsic and not bonuses:
         raise UserError("There is no reward to learn from: reward.extrinsic is 0, and there is no bonus. Set it to 1.")
     reward = IntrinsicReward(bonuses, config.reward.extrinsic, config.reward.clip)
