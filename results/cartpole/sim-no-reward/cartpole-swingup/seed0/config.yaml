@@ -20,7 +20,7 @@ encoder:
   strides: [2, 2]
   per_frame: 0
   init: orthogonal
-  keypoints: false
+  keypoints: true
 agent: {class_path: simrl.agents.SAC, augment: null, augment_actor: false, trunk: 50,
   hidden: 256, layer_norm: true, action_products: true, batch_size: 128, discount: 0.98,
   n_step: 3, critic_lr: 0.001, actor_lr: 0.001, temperature_lr: 0.0001, initial_temperature: 0.05,
