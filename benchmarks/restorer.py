@@ -46,6 +46,8 @@ def measure(folder: RunFolder, changes: dict, seed: int, options: argparse.Names
     tree = read_trusted_config(folder) | {"video_dir": options.video_dir}
     tree["eval"] |= {"modes": options.modes, "episodes": options.episodes}
     trained = load_learner(folder, Config.from_tree(tree))
+    # The agent only acts here, so it needs none of the objectives that trained its encoder.
+    tree["agent"]["detach_encoder"] = False
     config = Config.from_tree(tree | {"objectives": {"restoration": WHOLE | changes}, "bonuses": None})
     torch.manual_seed(seed)
     with make_env(config.task, config.env) as env:
