@@ -1,6 +1,6 @@
 # SIM on landmarks that it discovers, with a network that learns to undo changes of background and colour.
 extends: sim
-# Landmarks cannot overfit to the rewards, so the whole frame serves better than random crops.
+# Landmarks cannot overfit to the rewards, so they need no random crops, which hide the frame's edges.
 env: {render_size: 84}
 view: null
 encoder: {class_path: simrl.nn.LandmarkEncoder}
