@@ -48,3 +48,9 @@ def suggest(word: str, choices: Iterable[str]) -> str:
     if nearest := difflib.get_close_matches(word, options, n=1):
         return f"Did you mean '{nearest[0]}'?"
     return f"Choose from: {', '.join(options)}." if options else "There are none to choose from."
+
+
+def require_rgb(user: str, channels: int) -> None:
+    """Refuses, in the name of `user`, a stack whose channels do not come in threes."""
+    if channels % 3:
+        raise UserError(f"{user} needs RGB frames, not {channels} grey ones. Set env.grey to false.")

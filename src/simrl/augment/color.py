@@ -8,7 +8,7 @@ from torch.nn.functional import conv2d, pad
 
 from simrl.bounds import Fraction, NonNegative
 from simrl.functional import full_precision
-from simrl.functional.pixels import planar_pixels
+from simrl.functional.pixels import MID_GREY, planar_pixels
 
 LUMA = (0.299, 0.587, 0.114)
 
@@ -51,7 +51,7 @@ class RandomColorJitter(nn.Module):
         turn = angle.cos() * identity + angle.sin() * around_grey + (1 - angle.cos()) / 3
         with full_precision(turn):
             matrix = brightness * contrast * turn @ (saturation * identity + (1 - saturation) * torch.tensor(LUMA))
-        return _recolor(pixels, matrix, 127.5 * (1 - contrast))
+        return _recolor(pixels, matrix, MID_GREY * (1 - contrast))
 
 
 class RandomColorMix(nn.Module):
@@ -69,7 +69,7 @@ class RandomColorMix(nn.Module):
 
     def forward(self, pixels: Tensor) -> Tensor:
         noise = self.deviation * torch.randn(len(pixels), 3, 3)
-        return _recolor(pixels, torch.eye(3) + noise, -127.5 * noise.sum(-1, keepdim=True))
+        return _recolor(pixels, torch.eye(3) + noise, -MID_GREY * noise.sum(-1, keepdim=True))
 
 
 def _recolor(pixels: Tensor, matrix: Tensor, offset: Tensor) -> Tensor:

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn.functional import conv2d
 
 from simrl.bounds import Count, Natural
-from simrl.errors import UserError
+from simrl.errors import UserError, require_rgb
 from simrl.functional import float_pixels
 from simrl.nn.keypoints import Keypoints
 
@@ -46,8 +46,8 @@ class Encoder(nn.Module):
         if len(strides) > len(filters) or per_frame >= len(filters):
             raise UserError("The encoder needs more `filters` than `per_frame`, and at least as many as `strides`.")
         channels, height, width = input_shape
-        if per_frame and channels % 3:
-            raise UserError(f"encoder.per_frame needs RGB frames, not {channels} grey ones. Set env.grey to false.")
+        if per_frame:
+            require_rgb("encoder.per_frame", channels)
         frames, self.init, self.layers = channels // 3, init, nn.ModuleList()
         for index, outputs in enumerate(filters):
             stride, copies = strides[index] if index < len(strides) else 1, frames if index < per_frame else 1

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn.functional import avg_pool2d, conv2d, pad
 
 from simrl.bounds import Count
-from simrl.errors import UserError
+from simrl.errors import UserError, require_rgb
 from simrl.functional import full_precision, network_pixels
 from simrl.functional.pixels import CONTRAST, MID_GREY, pixel_centres
 
@@ -43,8 +43,7 @@ class LandmarkEncoder(nn.Module):
     ) -> None:
         super().__init__()
         channels, height, width = input_shape
-        if channels % 3:
-            raise UserError(f"Landmarks need RGB frames, not {channels} grey ones. Set env.grey to false.")
+        require_rgb("LandmarkEncoder", channels)
         if not filters:
             raise UserError("A landmark encoder needs at least one number in `filters`.")
         patch = max(1, min(height, width) // cells)

@@ -9,7 +9,7 @@ from torch.nn.functional import mse_loss
 
 from simrl.augment.geometric import centre_crop
 from simrl.bounds import Count, Fraction, NonNegative
-from simrl.errors import UserError
+from simrl.errors import require_rgb
 from simrl.functional.pixels import CONTRAST, planar_pixels
 from simrl.nn import Restorer, frozen_copy, move_towards
 from simrl.objectives.base import Objective
@@ -43,8 +43,7 @@ class Restoration(Objective):
         batch_size: Count = 32,
     ) -> None:
         super().__init__(lr, every, batch_size)
-        if input_shape[0] % 3:
-            raise UserError(f"Restoration needs RGB frames, not {input_shape[0]} grey ones. Set env.grey to false.")
+        require_rgb("Restoration", input_shape[0])
         self.image_size, self.augment, self.tau = input_shape[1:], augment, tau
         self.restorer = Restorer(self.image_size, widths)
         self.average = frozen_copy(self.restorer)
