@@ -128,7 +128,15 @@ def test_a_dry_run_projects_and_writes_nothing(simrl):
 
 
 @pytest.mark.parametrize(
-    ("name", "runs"), [("debug", 8), ("sim_paper", 200), ("db_paper", 1760), ("cartpole", 18), ("cartpole_others", 9)]
+    ("name", "runs"),
+    [
+        ("debug", 8),
+        ("sim_paper", 200),
+        ("db_paper", 1760),
+        ("cartpole", 18),
+        ("cartpole_others", 9),
+        ("other_tasks", 8),
+    ],
 )
 def test_the_shipped_grids(name, runs):
     grid = yaml.safe_load((path := CONFIGS / f"grids/{name}.yaml").read_text())
