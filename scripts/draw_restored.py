@@ -1,9 +1,10 @@
-"""Draws the manual's picture of what a sim-plus run's restorer makes of each mode, and the landmarks found in that.
+"""Draws the manual's picture: what the restorers of sim-plus runs make of two modes, and the landmarks found in that.
 
-python scripts/draw_restored.py RUN_DIR docs/images/restored.png color_synth video_synth_easy video_synth
+python scripts/draw_restored.py docs/images/restored.png RUN_DIR ...
 """
 
 import sys
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +17,7 @@ from simrl.envs.settings import EnvSettings, make_env
 from simrl.report.pictures import SMALLEST_SIDE, save_sheet
 from simrl.runs import RunFolder
 
-EPISODES, STEPS_APART = 8, 6
+MODES, EPISODES, STEPS_APART = ("color_synth", "video_synth"), 2, 14
 
 
 def marked(frame: np.ndarray, landmarks: torch.Tensor) -> np.ndarray:
@@ -26,22 +27,29 @@ def marked(frame: np.ndarray, landmarks: torch.Tensor) -> np.ndarray:
     return np.array(image)
 
 
-if __name__ == "__main__":
-    run, out, *modes = sys.argv[1:]
+def seen_and_restored(run: str, mode: str) -> tuple[list[np.ndarray], list[np.ndarray]]:
     policy, config = load_policy(run), RunFolder(run).read_config()
-    settings, rows = EnvSettings(**config["env"]), {}
-    for mode in modes:
-        stacks = []
-        with make_env(config["task"], settings, mode) as env:
-            for episode in range(EPISODES):
-                pixels = env.reset(seed=episode)[0]
-                for _ in range(STEPS_APART * episode):
-                    pixels = env.step(policy.agent.act(policy.view(torch.tensor(pixels)[None]))[0].numpy())[0]
-                stacks.append(pixels)
-        restored = policy.view(seen := torch.tensor(np.array(stacks)))
-        before, after = (
-            [newest_frame(stack, settings.frame_stack) for stack in batch.numpy()] for batch in (seen, restored)
-        )
-        rows[mode] = before
-        rows[f"{mode}, restored"] = list(map(marked, after, policy.agent.encoder.locate(restored)[:, -1]))
+    settings, stacks = EnvSettings(**config["env"]), []
+    with make_env(config["task"], settings, mode) as env:
+        for episode in range(1, EPISODES + 1):
+            # Each task gets other colours and clips.
+            pixels = env.reset(seed=episode + sum(config["task"].encode()))[0]
+            for _ in range(STEPS_APART * episode):
+                pixels = env.step(policy.act(pixels))[0]
+            stacks.append(pixels)
+    restored = policy.view(seen := torch.tensor(np.array(stacks)))
+    before, after = (
+        [newest_frame(stack, settings.frame_stack) for stack in batch.numpy()] for batch in (seen, restored)
+    )
+    return before, list(map(marked, after, policy.agent.encoder.locate(restored)[:, -1]))
+
+
+if __name__ == "__main__":
+    out, *runs = sys.argv[1:]
+    rows = defaultdict(list)
+    for mode in MODES:
+        for run in runs:
+            before, after = seen_and_restored(run, mode)
+            rows[mode] += before
+            rows[f"{mode}, restored"] += after
     save_sheet(rows, Path(out))

@@ -23,6 +23,11 @@ def report():
     return build_report([Path("runs")], OUT)
 
 
+def test_a_single_run_shows_no_deviation(simrl):
+    make_run("runs/a", {"train": [100, 300]})
+    assert "| walker-walk | 200 (n=1) |" in simrl("report", "runs")
+
+
 def test_the_deviation_is_over_seeds_and_published_figures_stand_apart(simrl):
     make_run("runs/a", {"color_hard": [0, 200]})
     make_run("runs/b", {"color_hard": [300, 300]}, seed=1)

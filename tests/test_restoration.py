@@ -1,6 +1,7 @@
 """sim-plus: the figure's mask, the restorer, and the agent that sees through it."""
 
 import numpy as np
+import onnxruntime
 import pytest
 import torch
 from scipy.spatial.distance import cdist
@@ -148,9 +149,11 @@ def test_an_exported_policy_has_the_restorer(simrl):
     pixels = torch.randint(256, (5, 9, 24, 24), dtype=torch.uint8)
     restored, raw = (20 + 10 * learner.agent.act(seen) for seen in (learner.test_time_view()(pixels), pixels))
     assert not torch.allclose(restored, raw, atol=1e-2)
-    simrl("export", "run", "--out", "policy.pt2", "--trust", "toys")
-    for exported in (policy, torch.export.load("policy.pt2").module()):
-        assert_close(exported(pixels), restored, atol=1e-3, rtol=0)
+    for suffix in ("pt2", "onnx"):
+        simrl("export", "run", "--out", f"policy.{suffix}", "--trust", "toys")
+    (from_onnx,) = onnxruntime.InferenceSession("policy.onnx").run(["action"], {"pixels": pixels.numpy()})
+    for actions in (policy(pixels), torch.export.load("policy.pt2").module()(pixels), torch.tensor(from_onnx)):
+        assert_close(actions, restored, atol=1e-3, rtol=0)
 
 
 def test_pad_adapts_on_the_restored_frames():

@@ -133,7 +133,10 @@ def _numbers(*values: float | None) -> list[str]:
 
 
 def _plain(score: Result | None) -> str:
-    return " ± ".join(_numbers(score.mean, score.std)) + f" (n={score.n})" if score else NO_VALUE
+    if not score:
+        return NO_VALUE
+    # "± 0" would read as perfect agreement.
+    return " ± ".join(_numbers(score.mean, score.std if score.n > 1 else None)) + f" (n={score.n})"
 
 
 def _robust(score: Result | None) -> str:
