@@ -136,6 +136,8 @@ def test_a_dry_run_projects_and_writes_nothing(simrl):
         ("cartpole", 18),
         ("cartpole_others", 9),
         ("other_tasks", 8),
+        ("ablations", 15),
+        ("cartpole_paper_size", 1),
     ],
 )
 def test_the_shipped_grids(name, runs):

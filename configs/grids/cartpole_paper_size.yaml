@@ -1,0 +1,7 @@
+# One run of SIM at the paper's size, for 100k frames: about two hours of two cores. Run `simrl data dmcgb` first.
+methods: [sim]
+tasks: [cartpole-swingup]
+seeds: [0]
+settings:
+  frames: 100k
+  eval: {modes: [train, color_hard, video_easy, video_hard], episodes: 30}
