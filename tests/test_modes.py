@@ -1,6 +1,7 @@
 import colorsys
 import importlib
 import itertools
+import pickle
 import shutil
 from xml.etree import ElementTree
 
@@ -15,6 +16,7 @@ from toys import LONG
 from simrl.envs import cameras
 from simrl.envs.chroma import is_green
 from simrl.envs.control import ControlEnv, suite_tasks
+from simrl.envs.dmcgb import read_colors
 from simrl.envs.modes import Mode, load_mode
 from simrl.errors import UserError
 
@@ -57,6 +59,16 @@ def check_colors(table, task):
 @pytest.mark.parametrize("task", ["walker-walk", "cartpole-swingup", "ball_in_cup-catch"])
 def test_colours_give_the_pixels_of_a_recompiled_model(task):
     check_colors(load_mode("color_synth").colors[:2], task)
+
+
+def test_a_colour_table_in_pytorchs_old_format_is_read_without_running_code(tmp_path):
+    def table(entry):
+        torch.save([entry], tmp_path / "table.pt", _use_new_zipfile_serialization=False)
+        return read_colors(tmp_path / "table.pt")
+
+    assert table({"grid_rgb1": np.array([0.1, 0.2, 0.3])}) == [{"grid_rgb1": [0.1, 0.2, 0.3]}]
+    with pytest.raises(pickle.UnpicklingError, match="rmtree is not part of a NumPy array"):
+        table({"grid_rgb1": shutil.rmtree})
 
 
 @pytest.mark.parametrize("name", ["color_easy", "color_hard"])

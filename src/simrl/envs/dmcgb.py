@@ -4,13 +4,13 @@ import csv
 import hashlib
 import http.client
 import os
+import pickle
 import shlex
 import urllib.request
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
-
-import numpy as np
+from typing import Any
 
 from simrl.envs.colors import Colors
 from simrl.errors import UserError
@@ -21,6 +21,7 @@ URL = (
     "ff9c0aa8d47685ed972414c67f1b7225e37ff85e/src/env/data"
 )
 MOST_BYTES = 200_000_000
+ARRAY_PARTS = ("numpy._core.multiarray._reconstruct", "numpy.ndarray", "numpy.dtype", "_codecs.encode")
 
 
 @cache
@@ -65,12 +66,18 @@ def official_files(mode: str, data_dir: str | Path | None) -> tuple[list[Path], 
 
 def read_colors(path: Path) -> list[Colors]:
     """A colour table: a pickled list of dicts of NumPy arrays, read without running code from it."""
-    import torch
-
-    rebuild = (np.empty(0).__reduce__()[0], "numpy.core.multiarray._reconstruct")
-    with torch.serialization.safe_globals([rebuild, np.ndarray, np.dtype, np.dtypes.Float64DType]):  # type: ignore[list-item]
-        table = torch.load(path, weights_only=True)
+    with path.open("rb") as file:
+        # PyTorch's old format, which it loads only unsafely, puts three pickles of headers first.
+        *_, table = (_ArraysOnly(file).load() for _ in range(4))
     return [{name: colour.tolist() for name, colour in entry.items()} for entry in table]
+
+
+class _ArraysOnly(pickle.Unpickler):
+    def find_class(self, module: str, name: str) -> Any:
+        module = module.replace("numpy.core", "numpy._core")
+        if f"{module}.{name}" not in ARRAY_PARTS:
+            raise pickle.UnpicklingError(f"{module}.{name} is not part of a NumPy array")
+        return super().find_class(module, name)
 
 
 def download(folder: Path, url: str = URL) -> Iterator[str]:
