@@ -18,7 +18,7 @@ SOFTWARE_RENDERERS = ("llvmpipe", "softpipe", "swrast", "swiftshader", "software
 
 
 def run(options: Namespace) -> None:
-    versions = ", ".join(f"{name} {importlib.metadata.version(name)}" for name in PACKAGES)
+    versions = ", ".join(f"{name} {_version(name)}" for name in PACKAGES)
     _line("Packages", f"Python {platform.python_version()}, {versions}")
     device = choose_device()
     name = torch.cuda.get_device_name(device) if device.type == "cuda" else f"CPU, {torch.get_num_threads()} threads"
@@ -36,6 +36,10 @@ def run(options: Namespace) -> None:
     _line("Rendering", f"{1 / np.median(np.diff(moments)):.0f} frames per second (walker, 100×100)")
     if software and device.type == "cuda":
         _line("Advice", "Install the NVIDIA driver's EGL library (libnvidia-gl) to render on the GPU.")
+
+
+def _version(package: str) -> str:
+    return next((found.version for found in importlib.metadata.distributions(name=package)), "missing")
 
 
 def _line(label: str, text: str) -> None:

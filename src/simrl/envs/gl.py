@@ -10,6 +10,7 @@ from types import ModuleType
 from simrl.errors import UserError
 
 INSTALL_MESA = "On Debian or Ubuntu: sudo apt-get install libegl1 libegl-mesa0 libgl1-mesa-dri libgl1"
+INSTALL_SUITE = "pip install --no-deps dm_control"
 EGL_CUDA_DEVICE_NV = 0x323A
 
 
@@ -27,7 +28,7 @@ def load_suite() -> ModuleType:
     try:
         from dm_control import suite
     except ModuleNotFoundError as error:
-        raise UserError(f"dm_control tasks need the module {error.name}. Run: pip install dm_control") from error
+        raise UserError(f"dm_control tasks need the module {error.name}. Run: {INSTALL_SUITE}") from error
     except (ImportError, AttributeError, RuntimeError, OSError) as error:
         # PyOpenGL reports a missing library as any of these.
         raise backend_error(error) from error

@@ -1,16 +1,13 @@
 """The dense layers of the Dynamic Bottleneck paper's networks."""
 
-from typing import TypeVar
-
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import leaky_relu, normalize
 
 LEAK = 0.2
-Layer = TypeVar("Layer", bound=nn.Linear | nn.Conv2d)
 
 
-def glorot(layer: Layer) -> Layer:
+def glorot[Layer: nn.Linear | nn.Conv2d](layer: Layer) -> Layer:
     nn.init.xavier_uniform_(layer.weight)
     nn.init.zeros_(layer.get_parameter("bias"))
     return layer

@@ -1,20 +1,17 @@
 """Target networks: copies that follow an online network, or that stay as they were drawn."""
 
 import copy
-from typing import TypeVar
 
 import torch
 from torch import nn
 
-Network = TypeVar("Network", bound=nn.Module)
 
-
-def frozen_copy(network: Network) -> Network:
+def frozen_copy[Network: nn.Module](network: Network) -> Network:
     """A copy that takes no gradients."""
     return copy.deepcopy(network).requires_grad_(False)
 
 
-def random_copy(network: Network) -> Network:
+def random_copy[Network: nn.Module](network: Network) -> Network:
     """A frozen copy whose matrices and kernels are drawn afresh, orthogonal with ReLU's gain."""
     frozen = frozen_copy(network)
     for weight in frozen.parameters():

@@ -57,7 +57,7 @@ class LandmarkEncoder(nn.Module):
             nn.init.zeros_(layer.get_parameter("bias"))
         # Flat maps start every landmark in the middle, from where any part of the frame can attract it.
         self.layers[-1].get_parameter("weight").data *= 0.3
-        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.to(memory_format=torch.channels_last)
         places = avg_pool2d(pixel_centres(height, width).permute(2, 0, 1), patch)
         self.register_buffer("places", places.flatten(1).T.contiguous(), persistent=False)
         self.features = channels // 3 * (landmarks + 1) * 2 + 1

@@ -50,7 +50,7 @@ class NatureEncoder(nn.Module):
             if min(rows, columns) < 1:
                 size = "×".join(map(str, input_shape[1:]))
                 raise UserError(f"{size} pixels are too few for the kernels {list(kernels)}. Raise env.render_size.")
-        self.layers.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.layers.to(memory_format=torch.channels_last)
         flat = channels * rows * columns
         self.linear = unit_norm_linear(flat, width) if init == "unit_norm" else glorot(nn.Linear(flat, width))
 

@@ -44,7 +44,7 @@ class Restorer(nn.Module):
         nn.init.zeros_(self.last.weight)
         # Left to learn the backdrop, it would spend its first thousands of steps on it.
         self.backdrop = RunningMoments((3, height, width))
-        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.to(memory_format=torch.channels_last)
 
     def observe(self, pixels: Tensor) -> None:
         """Adds the frames of (B, 3·frames, H, W) training stacks to the mean."""

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import gymnasium
 import torch
@@ -22,8 +22,6 @@ from simrl.objectives import Objective
 from simrl.training.hardware import choose_device, uses_bf16
 from simrl.training.learner import Learner
 from simrl.transforms import IntrinsicReward
-
-Component = TypeVar("Component")
 
 
 def build_learner(config: Config, env: gymnasium.Env) -> Learner:
@@ -81,7 +79,7 @@ def _encoder(spec: dict[str, Any], path: str, supplies: Mapping[str, Any]) -> di
     return {"encoder": encoder, "features": features.shape[1]}
 
 
-def _build(
+def _build[Component](
     kind: type[Component], spec: dict[str, Any], path: str, supplies: Mapping[str, Any], **ready: Any
 ) -> Component:
     try:

@@ -5,14 +5,12 @@ import os
 import re
 from collections.abc import Iterator
 from datetime import timedelta
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from torch import distributed
 
 from simrl.errors import UserError
-
-Value = TypeVar("Value")
 
 PRECISIONS = {"32": "32", "32-true": "32", "bf16": "bf16", "bf16-mixed": "bf16"}
 # The others wait for as long as the first rank evaluates.
@@ -36,7 +34,7 @@ class Ranks:
         """Whether the launcher has died. It passes on only SIGINT and SIGTERM, and the ranks would outlive it."""
         return self.count > 1 and os.getppid() != self._launcher
 
-    def gather(self, value: Value) -> list[Value]:
+    def gather[Value](self, value: Value) -> list[Value]:
         """Every rank's `value`, in order of rank. It waits for them all."""
         values = [value] * self.count
         if self.count > 1:
