@@ -136,7 +136,7 @@ def test_a_dry_run_projects_and_writes_nothing(simrl):
         ("cartpole", 18),
         ("cartpole_others", 9),
         ("other_tasks", 8),
-        ("ablations", 15),
+        ("ablations", 18),
         ("cartpole_paper_size", 1),
     ],
 )

@@ -1,5 +1,6 @@
 # How sim-plus learns cartpole-swingup without each of its parts.
 methods:
+  - ../ablations/no-restorer.yaml
   - ../ablations/no-barlow.yaml
   - ../ablations/lesser-critic.yaml
   - ../ablations/uniform-replay.yaml
