@@ -17,12 +17,14 @@ from stored_runs import STORED
 from toys import DISCRETE_LIGHT, LIGHT, QUICK, assert_same_run, columns
 from wandb.proto.wandb_internal_pb2 import Record
 
+from simrl.config import load_config
 from simrl.evaluation.players import Player
 from simrl.experiment.room import available_memory
 from simrl.migrations import FORMAT_VERSION
 from simrl.runs import RunFolder, read_rows
 from simrl.training.checkpoints import Checkpoints
 from simrl.training.learner import Learner
+from simrl.training.loop import Training
 
 RUN = RunFolder("run")
 TESTS = Path(__file__).parent
@@ -236,11 +238,25 @@ def test_a_stored_run_opens_whole(simrl, name):
     simrl("eval", "run", "--episodes", 1)
     assert [float(row["return"]) for row in read_rows(RUN.evaluations)] == pytest.approx(scores, rel=1e-4)
 
-    assert f"Continuing from frame {frames}" in simrl("fit", *command, "--frames", 84, "--run_dir", "run")
+    with Training(load_config([RUN.config])) as training:
+        training.prepare(RUN)
+        restored = training.learner.training_state()
+        torch.testing.assert_close(restored["state_dict"], stored["state_dict"], rtol=0, atol=0)
+        for name, adam in stored["optimizers"].items():
+            torch.testing.assert_close(restored["optimizers"][name]["state"], adam["state"], rtol=0, atol=0)
+        for path in Path("run/checkpoints/replay").glob("*/*.pt"):
+            ring = getattr(training.experience.replay, path.parent.name)
+            for key, values in torch.load(path).items():
+                assert torch.equal(ring.read(key, torch.arange(ring.written)), values)
+
+    # To the end of the episode, or of the next rollout.
+    command = (*command, "--frames", frames + 5)
+    assert f"Continuing from frame {frames}" in simrl("fit", *command, "--run_dir", "run")
     assert all(old.items() <= new.items() for old, new in zip(rows, read_rows(RUN.metrics), strict=False))
-    # Only the stored replay, optimizers, random state and episode lead here. Another processor rounds differently.
-    simrl("fit", *command, "--frames", 84, "--run_dir", "whole")
-    assert_same_run("run", "whole", tolerance=2e-3)
+    # Only the stored random state and episode lead here. Adam grows another PyTorch's rounding to 0.01 in a weight.
+    simrl("fit", *command, "--run_dir", "whole")
+    assert_same_run("run", "whole", tolerance=0.02)
+    assert torch.equal(*(RunFolder(run).read_checkpoint()["random"]["torch"] for run in ("run", "whole")))
     assert RUN.format.read_text() == f"{FORMAT_VERSION}\n"
 
 
