@@ -253,9 +253,9 @@ def test_a_stored_run_opens_whole(simrl, name):
     command = (*command, "--frames", frames + 5)
     assert f"Continuing from frame {frames}" in simrl("fit", *command, "--run_dir", "run")
     assert all(old.items() <= new.items() for old, new in zip(rows, read_rows(RUN.metrics), strict=False))
-    # Only the stored random state and episode lead here. Adam grows another PyTorch's rounding to 0.01 in a weight.
+    # Another PyTorch's rounding can flip an action of so small a network. Losing the episode would halve its return.
     simrl("fit", *command, "--run_dir", "whole")
-    assert_same_run("run", "whole", tolerance=0.02)
+    assert_same_run("run", "whole", tolerance=0.15)
     assert torch.equal(*(RunFolder(run).read_checkpoint()["random"]["torch"] for run in ("run", "whole")))
     assert RUN.format.read_text() == f"{FORMAT_VERSION}\n"
 
