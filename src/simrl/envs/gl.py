@@ -3,6 +3,7 @@
 import ctypes
 import os
 import sys
+import xml.parsers.expat  # noqa: F401  Before Mesa loads the system's libexpat, which may be too old for conda's Python.
 from collections.abc import Sequence
 from functools import cache
 from types import ModuleType
