@@ -1,6 +1,4 @@
-"""What lets a GPU run without waiting for the host."""
-
-from contextlib import contextmanager
+"""What lets a GPU run without waiting for the host, as far as a CPU can show it."""
 
 import pytest
 import torch
@@ -9,7 +7,6 @@ from toys import (
     LIGHT,
     OFF_POLICY,
     QUICK,
-    Unruly,
     assert_same_run,
     columns,
     debug_learner,
@@ -17,12 +14,9 @@ from toys import (
     sampler,
 )
 
-from simrl.agents import SAC
-from simrl.cuda_graphs import is_capturable
 from simrl.data import FrameReplay
-from simrl.runs import RunFolder, read_rows
-
-NEEDS_GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+from simrl.runs import RunFolder
+from simrl.training import experience
 
 
 @pytest.mark.parametrize(
@@ -51,8 +45,8 @@ def test_the_losses_compile_whole_and_give_the_same_values(method, task):
 
 
 def test_overlap_chooses_each_action_one_update_sooner_and_resumes_exactly(simrl, monkeypatch):
-    events, act, sample = [], SAC.act, FrameReplay.sample
-    monkeypatch.setattr(SAC, "act", lambda *a, **k: events.append("a") or act(*a, **k))
+    events, choose, sample = [], experience.choose_actions, FrameReplay.sample
+    monkeypatch.setattr(experience, "choose_actions", lambda *a, **k: events.append("a") or choose(*a, **k))
     monkeypatch.setattr(FrameReplay, "sample", lambda replay, *a: events.append(len(replay)) or sample(replay, *a))
     command = ("fit", "--config", "sac", *QUICK, "--overlap", "--device=cpu")
     simrl(*command)
@@ -63,43 +57,7 @@ def test_overlap_chooses_each_action_one_update_sooner_and_resumes_exactly(simrl
     assert_same_run("run", "parts")
 
 
-@pytest.mark.parametrize("method", OFF_POLICY)
-def test_every_sac_preset_can_be_captured(method):
-    assert is_capturable(debug_learner(method)[0])
-
-
-def test_a_users_own_part_is_captured_only_if_it_says_so():
-    learner, _ = debug_learner("svea")
-    learner.agent.augment = Unruly()
-    assert not is_capturable(learner)
-    learner.agent.augment.capturable = True
-    assert is_capturable(learner)
-
-
-@NEEDS_GPU
-@pytest.mark.parametrize(("method", "task"), [*((name, LIGHT) for name in OFF_POLICY), ("sim", DISCRETE_LIGHT)])
-def test_cuda_graphs_learn_what_single_launches_do_and_resume(simrl, method, task):
-    command = ("fit", "--config", method, *QUICK, "--task", task, "--device=cuda", "--precision=32")
-    with deterministic_kernels():
-        assert "under CUDA graphs" not in simrl(*command, "--cuda_graphs=false")
-        for frames in (30, 40):
-            assert "under CUDA graphs" in simrl(*command, "--run_dir", "graphed", "--frames", frames)
-    assert_same_run("run", "graphed", tolerance=1e-4)
-    ours, theirs = (read_rows(RunFolder(run).metrics)[-1] for run in ("run", "graphed"))
-    for name in (name for name in ours if name.startswith(("loss/", "bonus/"))):
-        assert float(ours[name]) == pytest.approx(float(theirs[name]), rel=1e-3, abs=1e-5)
-
-
-@contextmanager
-def deterministic_kernels():
-    torch.use_deterministic_algorithms(True, warn_only=True)
-    try:
-        yield
-    finally:
-        torch.use_deterministic_algorithms(False)
-
-
-@NEEDS_GPU
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 def test_the_whole_gpu_path(simrl):
     said = simrl("fit", "--config", "sim", *QUICK, "--device=cuda", "--compile", "--overlap", "--replay.on_device")
     assert "on the GPU" in said and columns(RunFolder("run").metrics, "updates")[-1] == ("40",)

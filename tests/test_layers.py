@@ -12,7 +12,7 @@ import simrl
 
 SOURCE = Path(simrl.__file__).parent
 LAYERS = [
-    ["errors", "bounds", "cuda_graphs", "files", "yaml_files", "migrations", "runs"],
+    ["errors", "bounds", "files", "yaml_files", "migrations", "runs"],
     ["functional"],
     ["nn", "augment"],
     ["agents", "objectives", "bonuses"],

@@ -18,8 +18,7 @@ Row = Mapping[str, Any]
 
 # Settings that do not change what is learned, so a continued run may change them.
 FREE_SETTINGS = (
-    *("name", "frames", "run_dir", "checkpoint_minutes", "checkpoint_frames", "import_dirs"),
-    *("device", "cuda_graphs", "compile"),
+    *("name", "frames", "run_dir", "device", "compile", "checkpoint_minutes", "checkpoint_frames", "import_dirs"),
     *("data_dir", "video_dir", "eval", "wandb", "replay.on_disk", "replay.on_device", "replay.keep", "env.workers"),
 )
 

@@ -1,6 +1,6 @@
 """What a learner needs from an agent."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import torch
@@ -70,10 +70,6 @@ class Agent(nn.Module):
     def losses(self, batch: TensorDictBase, update: int) -> Iterator[tuple[str, Tensor]]:
         """Yields each loss that is due, by name. The learner descends on it before it asks for the next."""
         raise NotImplementedError
-
-    def phase(self, update: int) -> Hashable:
-        """Updates of the same phase do the same work in `losses`, so they can share a CUDA graph."""
-        return None
 
     def diagnostics(self) -> dict[str, Tensor]:
         """Scalars to log beside the losses."""

@@ -128,24 +128,19 @@ class SAC(Agent):
         with torch.set_grad_enabled(torch.is_grad_enabled() and not self.detach_encoder):
             return self.encoder(pixels)
 
-    def phase(self, update: int) -> tuple[bool, bool]:
-        """Whether the actor, and whether the targets, are due."""
-        return update % self.actor_every == 0, update % self.target_every == 0
-
     def losses(self, batch: TensorDictBase, update: int) -> Iterator[tuple[str, Tensor]]:
-        actor_is_due, targets_are_due = self.phase(update)
         views = [batch["encoder_features"]]
         if self.augment is not None:
             views.append(self.encode(self.augment(batch["pixels"])))
         yield "critic", self.critic_loss(views, batch["action"], self.target(batch))
-        if actor_is_due:
+        if update % self.actor_every == 0:
             loss, log_prob = self.actor_loss([view.detach() for view in (views if self.augment_actor else views[:1])])
             yield "actor", loss
             yield "temperature", self.temperature_loss(log_prob)
         if self.policy_tau:
             move_towards(self.average_encoder, self.encoder, self.policy_tau)
             move_towards(self.average_actor, self.actor, self.policy_tau)
-        if targets_are_due:
+        if update % self.target_every == 0:
             move_towards(self.target_encoder, self.encoder, self.encoder_tau)
             for name, target in self.target_critic.named_children():
                 rate = self.encoder_tau if name == "trunk" else self.critic_tau

@@ -43,15 +43,14 @@ class RandomColorJitter(nn.Module):
         self.brightness, self.contrast, self.saturation, self.hue = brightness, contrast, saturation, hue
 
     def forward(self, pixels: Tensor) -> Tensor:
-        draws = torch.rand(4, len(pixels), 1, 1, device=pixels.device) * 2 - 1
+        draws = torch.rand(4, len(pixels), 1, 1) * 2 - 1
         brightness, contrast = 1 + self.brightness * draws[0], 1 + self.contrast * draws[1]
         saturation, angle = 1 + self.saturation * draws[2], 2 * math.pi * self.hue * draws[3]
-        identity = torch.eye(3, device=pixels.device)
-        luma = torch.stack([identity.new_full((), share) for share in LUMA])
+        identity = torch.eye(3)
         around_grey = (identity.roll(1, 0) - identity.roll(-1, 0)) / math.sqrt(3)
         turn = angle.cos() * identity + angle.sin() * around_grey + (1 - angle.cos()) / 3
         with full_precision(turn):
-            matrix = brightness * contrast * turn @ (saturation * identity + (1 - saturation) * luma)
+            matrix = brightness * contrast * turn @ (saturation * identity + (1 - saturation) * torch.tensor(LUMA))
         return _recolor(pixels, matrix, MID_GREY * (1 - contrast))
 
 
@@ -69,13 +68,13 @@ class RandomColorMix(nn.Module):
         self.deviation = deviation
 
     def forward(self, pixels: Tensor) -> Tensor:
-        noise = self.deviation * torch.randn(len(pixels), 3, 3, device=pixels.device)
-        return _recolor(pixels, torch.eye(3, device=pixels.device) + noise, -MID_GREY * noise.sum(-1, keepdim=True))
+        noise = self.deviation * torch.randn(len(pixels), 3, 3)
+        return _recolor(pixels, torch.eye(3) + noise, -MID_GREY * noise.sum(-1, keepdim=True))
 
 
 def _recolor(pixels: Tensor, matrix: Tensor, offset: Tensor) -> Tensor:
     """matrix · rgb + offset at every pixel, with a (B, 3, 3) matrix and a (B, 3, 1) or (B, 1, 1) offset."""
     with full_precision(planar_pixels(pixels)) as (image,):
-        matrix, offset = (part.to(image)[:, None] for part in (matrix, offset))
+        matrix, offset = (part.to(image, non_blocking=True)[:, None] for part in (matrix, offset))
         recolored = matrix @ image.flatten(2).unflatten(1, (-1, 3))
     return recolored.add_(offset).clamp_(0, 255).view(image.shape)

@@ -28,11 +28,10 @@ class OneOf(nn.Module):
     def forward(self, pixels: Tensor) -> Tensor:
         pixels = floating(pixels)
         result = torch.empty_like(pixels)
-        choices = torch.randint(len(self.options), (len(pixels),), device=pixels.device)
+        # Drawn on the host, so that sizing the groups does not wait for the device.
+        choices = torch.randint(len(self.options), (len(pixels),)).numpy()
         for number, option in enumerate(self.options):
-            if not pixels.is_cpu:
-                # A GPU does the spare work sooner than it could tell the host each group's size.
-                result = torch.where(choices.view(-1, 1, 1, 1) == number, option(pixels).to(result.dtype), result)
-            elif len(group := torch.from_numpy((choices.numpy() == number).nonzero()[0])):
+            if len(group := torch.from_numpy((choices == number).nonzero()[0])):
+                group = group.to(pixels.device, non_blocking=True)
                 result[group] = option(pixels[group]).to(result.dtype)
         return result

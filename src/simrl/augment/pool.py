@@ -8,7 +8,6 @@ import torch
 from torch import Tensor, nn
 
 from simrl.augment.images import ImageSource
-from simrl.cuda_graphs import from_host
 
 FIRST_IMAGES = 256
 CAPACITY = 2048
@@ -31,13 +30,9 @@ class ImagePool(nn.Module):
 
     def forward(self, count: int, height: int, width: int, device: torch.device | str = "cpu") -> Tensor:
         """(count, 3, height, width) uint8 images."""
-
-        def draw() -> Tensor:
-            images = self.fill(height, width, device)
-            self.drawn += count
-            return images.index_select(0, torch.randint(len(images), (count,)).to(device, non_blocking=True))
-
-        return from_host(draw)
+        images = self.fill(height, width, device)
+        self.drawn += count
+        return images.index_select(0, torch.randint(len(images), (count,), device=device))
 
     def fill(self, height: int, width: int, device: torch.device | str = "cpu") -> Tensor:
         """Brings the pool up to date and gives all its images. It draws no random numbers."""

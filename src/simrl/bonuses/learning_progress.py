@@ -9,7 +9,7 @@ from simrl.bonuses.base import Bonus
 from simrl.bounds import AtLeastTwo
 from simrl.functional.ranks import share
 from simrl.nn import Projector
-from simrl.objectives import ExplorationObjective, Objective
+from simrl.objectives import Objective
 
 
 class LearningProgress(Bonus):
@@ -32,9 +32,6 @@ class LearningProgress(Bonus):
         super().__init__(weight, normalize)
         self.samples = samples
         self.remembered = _RememberedWeights(objective)
-        if isinstance(objective, ExplorationObjective):
-            # These may sample, and a CUDA graph cannot take its draws back.
-            self.capturable = False
 
     @torch.no_grad()
     def forward(self, batch: TensorDictBase) -> Tensor:
@@ -44,8 +41,7 @@ class LearningProgress(Bonus):
             batch = batch.exclude("encoder_features")[: share(self.samples)]
         views = objective.prepare(batch)
         # An objective that samples, as Dynamic Bottleneck does, must draw the same for both.
-        forks_gpu = views[0].is_cuda and not torch.cuda.is_current_stream_capturing()
-        with torch.random.fork_rng([views[0].device] if forks_gpu else []):
+        with torch.random.fork_rng([views[0].device] if views[0].is_cuda else []):
             before = self.remembered(*views)
         self.remembered.catch_up()
         now = self.remembered(*views, **objective.hints(batch, views))

@@ -78,7 +78,6 @@ class Config:
     precision: Literal["auto", "32", "bf16"] = "auto"
     device: Literal["auto", "cpu", "cuda"] = "auto"
     ranks: Count = 1
-    cuda_graphs: bool = True
     compile: bool = False
     overlap: bool = False
     overlay_images: str = GENERATED_IMAGES

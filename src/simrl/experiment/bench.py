@@ -14,7 +14,6 @@ import torch
 
 from simrl.config import Config
 from simrl.config.schema import WandbSettings, WarmupSettings
-from simrl.cuda_graphs import REHEARSALS
 from simrl.runs import RunFolder
 from simrl.training.learner import Learner, Turn
 from simrl.training.loop import Training
@@ -30,17 +29,16 @@ def bench(config: Config, steps: int = 12) -> dict[str, Any]:
     """
     warmup = WarmupSettings(RANDOM_STEPS, burst=False)
     training = Training(dataclasses.replace(config, warmup=warmup, wandb=WandbSettings()))
-    capturing = 2 * REHEARSALS if training.graphed else 0
     if training.on_policy:
         period = training.steps_per_turn
         total = period * (math.ceil(RANDOM_STEPS / period) + 1 + math.ceil(steps / period))
     else:
-        period, total = 2, RANDOM_STEPS - 1 + UNTIMED_UPDATES + capturing + steps
+        period, total = 2, RANDOM_STEPS - 1 + UNTIMED_UPDATES + steps
     clock = _Clock()
     with training, tempfile.TemporaryDirectory() as scratch:
         training.prepare(RunFolder(scratch), agent_steps=total)
         training.run([clock])
-    seconds = statistics.median(end - start for start, end in pairwise(clock.moments[capturing // 2 :])) / period
+    seconds = statistics.median(end - start for start, end in pairwise(clock.moments)) / period
     footprint = training.footprint
     return {
         "task": config.task,

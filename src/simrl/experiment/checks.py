@@ -76,10 +76,9 @@ def announce(training: Training, folder: RunFolder) -> None:
     start = f"Continuing from frame {learner.progress.frames:,}" if learner.progress.frames else "Training"
     store = "A rollout" if training.on_policy else "The replay"
     place = "of memory" if footprint.replay_in_memory else "on the GPU" if training.replay_device else "on disk"
-    graphs = ", under CUDA graphs" if training.graphed else ""
     print(
         f"{start} on {training.config.task} to {training.frames:,} frames ({training.agent_steps:,} agent steps), "
-        f"on {learner.device.type} in {'bf16' if learner.bf16 else 'float32'}{graphs}.\n"
+        f"on {learner.device.type} in {'bf16' if learner.bf16 else 'float32'}.\n"
         f"{store} will take {size(footprint.replay)} {place}, "
         f"and {folder.path} {size(footprint.disk)} of disk.",
         flush=True,

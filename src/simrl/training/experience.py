@@ -10,7 +10,7 @@ from tensordict import TensorDictBase
 from torchrl.collectors import Collector
 
 from simrl.agents import Agent, OnPolicyAgent
-from simrl.cuda_graphs import Graphed, from_host
+from simrl.agents.policy import choose_actions
 from simrl.data import FrameReplay
 from simrl.data.rollout import empty_rollout
 from simrl.envs.pixel_env import PixelEnv
@@ -75,7 +75,7 @@ class ReplayExperience(Experience):
 
     With several `ranks`, a step of each is that many steps, and so is owed that many updates.
     With `overlap`, each action is chosen before the update that precedes its step, as in DMC-GB. A GPU then works on
-    that update while the host simulates and renders. If `graphed`, a CUDA graph chooses the actions.
+    that update while the host simulates and renders.
     """
 
     def __init__(
@@ -88,12 +88,10 @@ class ReplayExperience(Experience):
         burst: bool = True,
         ranks: int = 1,
         overlap: bool = False,
-        graphed: bool = False,
     ) -> None:
         super().__init__(env, agent, agent_steps, warmup_steps)
         self.replay, self.ranks, self.updates = replay, ranks, 0
         self.overlap = overlap
-        self._act_graph = Graphed(self._act_on_device) if graphed else None
         self._chosen: torch.Tensor | None = None
         self._unpaid_steps = 0 if burst else warmup_steps - 1
 
@@ -118,16 +116,9 @@ class ReplayExperience(Experience):
         self.replay.load(folder, state["replay"])
 
     def _explore(self, observation: TensorDictBase) -> TensorDictBase:
-        return observation.set("action", self._choose() if self._chosen is None else self._chosen)
-
-    def _choose(self) -> torch.Tensor:
-        return (self._act_graph or self._act_on_device)().cpu()
-
-    def _act_on_device(self) -> torch.Tensor:
-        device = next(self.agent.parameters()).device
-        pixels = from_host(lambda: torch.from_numpy(self.env.episodes.pixels).to(device, non_blocking=True))
-        with evaluating(self.agent.encoder):
-            return self.agent.act(pixels, explore=True)
+        if self._chosen is not None:
+            return observation.set("action", self._chosen)
+        return observation.set("action", choose_actions(self.agent, observation["pixels"], explore=True))
 
     def _turn(self, collector: Iterator[TensorDictBase]) -> Turn:
         collected, random = None, self._warming_up
@@ -136,7 +127,7 @@ class ReplayExperience(Experience):
             self.replay.extend(collected)
             self.steps += 1
             if self.overlap and not random:
-                self._chosen = self._choose()
+                self._chosen = choose_actions(self.agent, torch.from_numpy(self.env.episodes.pixels), explore=True)
         due = self._update_is_due()
         self.updates += due
         return Turn(collected, random, self.replay.sample if due else None)

@@ -1,10 +1,7 @@
 """The LightningModule that trains every method."""
 
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass
-from functools import partial
 from typing import Any, NamedTuple
 
 import lightning
@@ -15,7 +12,6 @@ from torch import Tensor, nn
 from simrl.agents import Agent, OnPolicyAgent, Trainable
 from simrl.augment.geometric import centre_crop
 from simrl.bonuses import Surprise
-from simrl.cuda_graphs import Graphed, from_host
 from simrl.data.rollout import take_steps
 from simrl.errors import LAST_CHECKPOINT, Diverged
 from simrl.functional.ranks import across_ranks, average_in_place, share
@@ -90,21 +86,10 @@ class Learner(lightning.LightningModule):
         self._whitenings = [module for module in self.modules() if isinstance(module, Whitening)]
         self._scores_first_steps = any(isinstance(bonus, Surprise) for bonus in self.intrinsic_reward.bonuses.values())
         self._recent, self._compiled = RecentValues(), False
-        self._graphs: dict[Hashable, Graphed[list[tuple[str, Tensor]]]] | None = None
-
-    @contextmanager
-    def graphed(self) -> Iterator[None]:
-        """A block in which `update` replays CUDA graphs. Within it, no weight or Adam may be moved or loaded."""
-        self._graphs = defaultdict(partial(Graphed, self._update_apart, torch.cuda.graph_pool_handle()))
-        try:
-            yield
-        finally:
-            self._graphs = None
 
     def compile_losses(self, **options: Any) -> None:
         """Compiles the agent's losses and the objectives with `torch.compile`: on a GPU, under CUDA graphs."""
-        needs_graphs = self.device.type == "cuda" and self._graphs is None
-        options = options or {"dynamic": False, "mode": "reduce-overhead" if needs_graphs else None}
+        options = options or {"dynamic": False, "mode": "reduce-overhead" if self.device.type == "cuda" else None}
         for name in self.agent.compilable:
             setattr(self.agent, name, torch.compile(getattr(self.agent, name), **options))
         for objective in self.objectives.values():
@@ -140,13 +125,12 @@ class Learner(lightning.LightningModule):
 
     def update(self, sample: Sampler) -> None:
         """One update from a replay, then a step of each objective that is due. It reads no value on the host."""
-        self._sample = sample
-        if self._graphs is None:
-            self._update()
-        else:
-            for name, value in self._graphs[self.agent.phase(self.progress.updates), *self._due()]():
-                self._recent.add(name, value)
-        self.progress.updates += 1
+        with self.autocast():
+            batch = self._on_device(sample(share(self.agent.batch_size), self.agent.n_step, self._scores_first_steps))
+            batch = self.intrinsic_reward(self.agent.prepare(batch))
+        self._note_bonuses(batch)
+        for objective in self._alternate(batch, lambda size: self._on_device(sample(share(size), 1, False))):
+            objective.after_epoch()
 
     def learn(self, rollout: TensorDictBase) -> None:
         """An on-policy agent's passes over (envs, T) steps. The objectives take its minibatches."""
@@ -161,7 +145,6 @@ class Learner(lightning.LightningModule):
             for numbers in self.agent.epoch():
                 batch = take_steps(steps, numbers.to(self.device))
                 self._alternate(batch, lambda _, batch=batch: batch)  # type: ignore[misc]
-                self.progress.updates += 1
             for objective in self.objectives.values():
                 objective.after_epoch()
 
@@ -227,42 +210,12 @@ class Learner(lightning.LightningModule):
     def autocast(self) -> torch.autocast:
         return torch.autocast(self.device.type, torch.bfloat16, enabled=self.bf16)
 
-    def _update(self) -> None:
-        with self.autocast():
-            batch = self._batch(self.agent.batch_size, self.agent.n_step, self._scores_first_steps)
-            batch = self.intrinsic_reward(self.agent.prepare(batch))
-        self._note_bonuses(batch)
-        for objective in self._alternate(batch, self._batch):
-            objective.after_epoch()
-
-    def _update_apart(self) -> list[tuple[str, Tensor]]:
-        """`_update`, giving its losses and bonuses, which each replay has to note again."""
-        recent, self._recent = self._recent, RecentValues()
-        groups = [adam.param_groups[0] for adam in self.adams.values()]
-        # A fused Adam can always be captured, but refuses without this flag, which would then enter checkpoints.
-        for group in groups:
-            group["capturable"] = torch.cuda.is_current_stream_capturing()
-        try:
-            self._update()
-            return self._recent.take_unread()
-        finally:
-            self._recent = recent
-            for group in groups:
-                group["capturable"] = False
-
-    def _batch(self, size: int, n_step: int = 1, first_step: bool = False) -> TensorDictBase:
-        def fetch() -> TensorDictBase:
-            batch = self._sample(share(size), n_step, first_step)
-            if self.device.type == "cpu":
-                return batch
-            # The replay's frames may be there already.
-            pinned: Any = batch.apply(lambda field: field.pin_memory() if field.is_cpu else field)
-            return pinned.to(self.device, non_blocking=True)
-
-        return from_host(fetch)
-
-    def _due(self) -> dict[str, Objective]:
-        return {name: each for name, each in self.objectives.items() if self.progress.updates % each.every == 0}
+    def _on_device(self, batch: TensorDictBase) -> TensorDictBase:
+        if self.device.type == "cpu":
+            return batch
+        # The replay's frames may be there already.
+        pinned: Any = batch.apply(lambda field: field.pin_memory() if field.is_cpu else field)
+        return pinned.to(self.device, non_blocking=True)
 
     def _note_bonuses(self, batch: TensorDictBase) -> None:
         for name in self.intrinsic_reward.bonuses:
@@ -275,8 +228,10 @@ class Learner(lightning.LightningModule):
         # Autocast is left between losses, or it would keep its copies of the weights past their update.
         while named_loss := self.autocast()(next)(losses, None):
             self._descend(*named_loss)
-        for name, objective in (due := self._due()).items():
+        due = {name: each for name, each in self.objectives.items() if self.progress.updates % each.every == 0}
+        for name, objective in due.items():
             self.step_objective(name, fresh_batch(objective.batch_size))
+        self.progress.updates += 1
         if self._compiled:
             # CUDA graphs may now reuse the memory of this update's results.
             torch.compiler.cudagraph_mark_step_begin()

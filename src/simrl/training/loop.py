@@ -4,7 +4,7 @@ import logging
 import math
 import warnings
 from collections.abc import Sequence
-from contextlib import ExitStack, nullcontext
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -16,7 +16,6 @@ from lightning.pytorch.plugins.environments import LightningEnvironment
 
 from simrl.agents import OnPolicyAgent
 from simrl.config import Config
-from simrl.cuda_graphs import is_capturable
 from simrl.data import FrameReplay
 from simrl.envs.atari import ATARI_PREFIX
 from simrl.envs.batch import EnvBatch
@@ -119,12 +118,6 @@ class Training:
         needed = self._replay_bytes(2 * self.agent_steps) // self.ranks.count + GPU_HEADROOM
         return device if needed < torch.cuda.mem_get_info(device)[0] else None
 
-    @cached_property
-    def graphed(self) -> bool:
-        """Whether updates and actions replay CUDA graphs."""
-        suited = self.learner.device.type == "cuda" and not self.on_policy and self.ranks.count == 1
-        return self.config.cuda_graphs and suited and is_capturable(self.learner)
-
     def prepare(self, folder: RunFolder, tracker: Tracker | None = None, agent_steps: int | None = None) -> None:
         """Opens the environments, allocates the replay and restores the folder's checkpoint, if it has one."""
         state = folder.read_checkpoint() if folder.checkpoint.exists() else None
@@ -145,8 +138,9 @@ class Training:
             replay = self._replay(
                 min(capacity, 2 * steps), mapped if config.replay.on_disk else None, self.replay_device
             )
-            options = (config.warmup.burst, config.ranks, config.overlap, self.graphed)
-            self.experience = ReplayExperience(env, self.learner.agent, steps, warmup, replay, *options)
+            self.experience = ReplayExperience(
+                env, self.learner.agent, steps, warmup, replay, config.warmup.burst, config.ranks, config.overlap
+            )
         self.metrics = Metrics(folder, self.learner, env.episodes, self.ranks, tracker)
         self.checkpoints = Checkpoints(
             folder,
@@ -165,14 +159,14 @@ class Training:
         self.metrics.rewind()
         if len(self.experience) == 0:
             return
+        if self.config.compile:
+            self.learner.compile_losses()
         device = self.learner.device
         frames = self.experience.agent_steps * self.ranks.count * self.learner.action_repeat
         pace = self.frames_per_turn if self.on_policy else self.learner.action_repeat
         logging.getLogger("lightning.pytorch").setLevel(logging.WARNING)
         logging.getLogger("lightning.pytorch.utilities.rank_zero").setLevel(logging.WARNING)
-        with warnings.catch_warnings(), self.learner.graphed() if self.graphed else nullcontext():
-            if self.config.compile:
-                self.learner.compile_losses()
+        with warnings.catch_warnings():
             warnings.filterwarnings("ignore", module="lightning")
             trainer = lightning.Trainer(
                 accelerator=device.type,

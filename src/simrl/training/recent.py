@@ -16,17 +16,12 @@ class RecentValues:
     def add(self, name: str, value: Tensor) -> None:
         self._unread.append((name, value.detach().to(torch.float32, copy=True)))
 
-    def take_unread(self) -> list[tuple[str, Tensor]]:
-        """Removes and gives the values added since the last check."""
-        unread, self._unread = self._unread, []
-        return unread
-
     def first_not_finite(self) -> str | None:
         """The name of the earliest such value since the last call. The later ones follow from it."""
         if not self._unread:
             return None
-        names, values = zip(*self.take_unread(), strict=True)
-        stacked = torch.stack(values).cpu()
+        names, values = zip(*self._unread, strict=True)
+        self._unread, stacked = [], torch.stack(values).cpu()
         for name, value in zip(names, stacked.tolist(), strict=True):
             self._read[name].append(value)
         return next((name for name, finite in zip(names, stacked.isfinite(), strict=True) if not finite), None)
