@@ -1,4 +1,3 @@
-# With SIM's critic, replay and discount.
-extends: no-restorer.yaml
-agent: {average_critics: false, discount: 0.98}
-replay: {favour_recent: false}
+# With SIM's critic, replay and discount, and no restorer.
+extends: sim-plus-lean.yaml
+objectives: {restoration: null}
