@@ -81,6 +81,13 @@ def test_the_points_are_on_the_figure_and_the_warp_leads_back_to_it(radius):
     assert_close((warp[..., :2] @ moved[..., None])[..., 0] + warp[..., 2], centres, atol=0.03, rtol=0)
 
 
+def test_the_warp_keeps_distances_in_pixels_on_an_oblong_frame():
+    pixels, sides = discs(torch.zeros(8, 2), (24, 48)), torch.tensor([48.0, 24])
+    _, warp, *_ = LandmarkDiscovery(LandmarkEncoder((3, 24, 48))).prepare(batch_of(pixels))
+    turn = sides[:, None] * warp[..., :2] / sides
+    assert_close(turn @ turn.mT, torch.eye(2).expand(8, 2, 2))
+
+
 def test_frames_without_a_figure_do_not_count():
     objective = LandmarkDiscovery(LandmarkEncoder((3, 24, 24)))
     prepared = objective.prepare(batch_of(discs(torch.tensor([[0.0, 0], [5, 5]]))))

@@ -29,11 +29,11 @@ def centre_crop(pixels: Tensor, height: int, width: int) -> Tensor:
     return pixels[..., top : top + height, left : left + width]
 
 
-def rotations(count: int, degrees: float, device: torch.device) -> Tensor:
-    """(count, 2, 2) matrices that turn by uniformly drawn angles in ± `degrees`."""
-    angle = math.radians(degrees) * (2 * torch.rand(count, device=device) - 1)
-    cos, sin = angle.cos(), angle.sin()
-    return torch.stack([cos, -sin, sin, cos], 1).view(-1, 2, 2)
+def rotations(images: Tensor, degrees: float) -> Tensor:
+    """(B, 2, 2) matrices that turn (B, C, H, W) images, spanning [−1, 1]², by uniform angles in ± `degrees`."""
+    angle = math.radians(degrees) * (2 * torch.rand(len(images), device=images.device) - 1)
+    cos, sin, aspect = angle.cos(), angle.sin(), images.shape[-2] / images.shape[-1]
+    return torch.stack([cos, -sin * aspect, sin / aspect, cos], 1).view(-1, 2, 2).to(images.dtype)
 
 
 def _random_crop(pixels: Tensor, height: int, width: int) -> Tensor:
@@ -94,9 +94,5 @@ class RandomRotation(nn.Module):
 
     def forward(self, pixels: Tensor) -> Tensor:
         with full_precision(pixels) as (image,):
-            aspect = image.shape[-2] / image.shape[-1]
-            turn = rotations(len(image), self.degrees, image.device).to(image.dtype)
-            turn[:, 0, 1] *= aspect
-            turn[:, 1, 0] /= aspect
-            grid = affine_grid(pad(turn, (0, 1)), list(image.shape), align_corners=False)
+            grid = affine_grid(pad(rotations(image, self.degrees), (0, 1)), list(image.shape), align_corners=False)
             return grid_sample(image, grid, padding_mode="border", align_corners=False)

@@ -65,7 +65,7 @@ class LandmarkDiscovery(Objective):
             mask += 1e-7
             places = pixel_centres(frame.shape[2], frame.shape[3], frame.device).flatten(0, 1)
             points = places[mask.multinomial(self.points, replacement=True)]
-            centre, turn = points.mean(1)[..., None], rotations(len(frame), self.degrees, frame.device)
+            centre, turn = points.mean(1)[..., None], rotations(frame, self.degrees)
             moved = (1 - INWARD) * centre + torch.empty_like(centre).uniform_(-JITTER, JITTER)
             warp = torch.cat([turn, centre - turn @ moved], 2)
             grid = affine_grid(warp, list(frame.shape), align_corners=False)
