@@ -95,6 +95,16 @@ def test_gaps_are_flagged_and_left_out():
     assert all(html.escape(note) in (OUT / "index.html").read_text() for note in notes)
 
 
+def test_the_tasks_that_a_method_lacks_share_a_note():
+    for task in ("finger-spin", "walker-stand", "walker-walk"):
+        make_run(f"runs/sim-{task}", {"train": [100]}, task=task)
+    make_run("runs/rad", {"train": [100]}, "rad")
+    assert report()[2] == [
+        "No runs of rad on finger-spin; walker-stand",
+        "rad is not averaged over tasks: it has 1 of the 3.",
+    ]
+
+
 def test_names_stay_text_in_every_format():
     name = "=a_b_ & <i>$x^{|*"
     make_run("runs/a", {"train": [1]}, name)

@@ -131,15 +131,17 @@ def differences_across_tasks(groups: Sequence[Group]) -> list[str]:
 
 
 def note_gaps(groups: Sequence[Group], notes: list[str]) -> None:
-    """Flags each seed that some group has and another lacks, and each score that its group's other seeds have."""
+    """Flags the tasks and seeds that only some methods have, and the scores that only some seeds have."""
     seeds = {run.seed for group in groups for run in group.runs}
-    found = {(group.method, group.task): group for group in groups}
+    tasks = dict.fromkeys(group.task for group in groups)
     for method in dict.fromkeys(group.method for group in groups):
         own = [group for group in groups if group.method == method]
         if keys := [key for key in differences_across_tasks(own) if key not in FOLLOW_THE_TASK]:
             notes.append(f"{method} differs between tasks in {', '.join(keys)}.")
-        for task in dict.fromkeys(group.task for group in groups):
-            group = found.get((method, task), Group(method, task))
+        if absent := [task for task in tasks if all(group.task != task for group in own)]:
+            notes.append(f"No runs of {method} on {'; '.join(absent)}")
+        for group in own:
+            task = group.task
             if missing := sorted(seeds - {run.seed for run in group.runs}):
                 notes.append(f"Missing seeds of {method} on {task}: {', '.join(map(str, missing))}")
             for run in group.runs:
@@ -150,7 +152,7 @@ def note_gaps(groups: Sequence[Group], notes: list[str]) -> None:
                     notes.append(
                         f"Seeds of {method} on {task} have from {counts[0]} to {counts[-1]} episodes in {mode}."
                     )
-            if group.runs and not group.modes:
+            if not group.modes:
                 notes.append(f"No seed of {method} on {task} was scored at its last frame.")
 
 
