@@ -8,6 +8,7 @@ import statistics
 
 from simrl.config import Config
 from simrl.config.stored import read_trusted_config
+from simrl.errors import exiting_on_errors
 from simrl.evaluation.episodes import Evaluator
 from simrl.evaluation.evaluate import load_learner
 from simrl.runs import RunFolder
@@ -21,11 +22,10 @@ def measure(folder: RunFolder, part: str, options: argparse.Namespace) -> dict[s
     tree = read_trusted_config(folder)
     tree["eval"] |= {"modes": options.modes, "episodes": options.episodes}
     learner = load_learner(folder, config := Config.from_tree(tree))
-    restoration = learner.objectives["restoration"]
     if part == "policy-average":
         learner.agent.policy_tau = None
     elif part == "restorer-average":
-        restoration.average = restoration.restorer
+        learner.objectives["restoration"].tau = 0
     elif part == "restorer":
         del learner.objectives["restoration"]
     return {score.mode: statistics.fmean(score.returns) for score in Evaluator(config)(learner)}
@@ -45,4 +45,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    with exiting_on_errors():
+        main()

@@ -99,6 +99,13 @@ def test_the_loss_and_the_moving_average():
     assert_close(objective.average.backdrop.mean, clean.mean(0))
 
 
+def test_a_rate_of_zero_means_no_average():
+    objective, pixels = Restoration((3, 12, 12), Paint(5), widths=(4,), tau=0), torch.randint(256, (2, 3, 12, 12))
+    jiggle(objective.restorer, 0.1)
+    objective.after_step()
+    assert_close(objective.test_time_view()(pixels).float(), objective.restorer(pixels).clamp(0, 255), atol=0.5, rtol=0)
+
+
 def test_it_learns_to_put_the_background_back():
     objective = Restoration((3, 16, 16), FigureGround(RandomOverlay(weight=1)), widths=(16, 16), tau=0.2)
     adam = torch.optim.Adam(objective.restorer.parameters(), 5e-3)

@@ -29,7 +29,7 @@ class Restoration(Objective):
         input_shape: (3·frames, H, W). Larger frames are cropped at the centre, as the agent crops them to act.
         augment: t.
         widths: r's.
-        tau: the rate at which r̄ follows r.
+        tau: the rate at which r̄ follows r. At 0 there is no average, and r itself is used.
     """
 
     def __init__(
@@ -63,7 +63,7 @@ class Restoration(Objective):
         move_towards(self.average, self.restorer, self.tau)
 
     def test_time_view(self) -> nn.Module:
-        return _RestoredView(self.average, self.image_size)
+        return _RestoredView(self.average if self.tau else self.restorer, self.image_size)
 
 
 class _RestoredView(nn.Module):
