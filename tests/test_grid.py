@@ -15,6 +15,7 @@ from toys import LIGHT, QUICK, columns
 from wandb.sdk.launch.sweeps.utils import create_sweep_command_args
 
 from simrl.config import load_config
+from simrl.errors import UserError
 from simrl.experiment.complete import unscored_modes
 from simrl.grid.plan import load_grid
 from simrl.runs import RunFolder, read_rows
@@ -50,6 +51,11 @@ def test_a_part_that_the_grid_adds_keeps_its_arguments_and_can_be_varied():
     path = write_grid(methods=["rad"], settings=added, vary={"objectives": {"rnd": {"hidden": [8, 16]}}})
     configs = [cell.config for cell in load_grid(path).cells]
     assert [(config.objectives["rnd"]["hidden"], config.view["distance"]) for config in configs] == [(8, 1), (16, 1)]
+
+
+def test_a_finished_run_without_weights_cannot_be_scored_again():
+    with pytest.raises(UserError, match="has scores but no checkpoint"):
+        make_run("run", {"train": [1]}).read_checkpoint()
 
 
 def test_scores_with_other_videos_or_without_adaptation_leave_a_run_incomplete():

@@ -81,6 +81,8 @@ class RunFolder:
 
     def read_checkpoint(self) -> dict[str, Any]:
         if not self.checkpoint.exists():
+            if self.finished_frames():
+                raise UserError(f"{self.path} has scores but no checkpoint. Restore that, or train in another folder.")
             raise UserError(f"{self.path} has no checkpoint yet. Let `simrl fit` run until it saves one.")
         state = load_tensors(self.checkpoint)
         if not isinstance(state, dict) or not state.get("format_version"):
