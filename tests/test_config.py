@@ -39,9 +39,7 @@ def test_overlays_fit_every_method_and_a_printed_config_loads_as_itself(method, 
     assert (small.view or {}).get("size", small.env.render_size) == {"cpu": 48, "debug": 24}[overlay]
     depths = len(small.encoder["filters"]), len(paper.encoder["filters"])
     if method == "sim-plus":
-        assert depths == ({"cpu": 4, "debug": 2}[overlay], 4) and (small.agent["discount"] == 0.95) == (
-            overlay == "cpu"
-        )
+        assert depths == ({"cpu": 4, "debug": 2}[overlay], 4)
     else:
         assert depths == ((2, 3) if method in ON_POLICY else (3, 11))
     Path("printed.yaml").write_text(small.to_yaml())

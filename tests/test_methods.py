@@ -57,15 +57,18 @@ def test_sac_losses(method):
     assert losses == pytest.approx(expected, rel=1e-4)
 
 
-def test_sim_plus_averages_the_critics_and_leaves_the_encoder_to_the_objectives():
-    learner, batch = jiggled("sim-plus")
+@pytest.mark.parametrize(
+    ("changes", "combine"), [({}, torch.minimum), ({"agent.average_critics": True}, lambda one, two: (one + two) / 2)]
+)
+def test_sim_plus_leaves_the_encoder_to_the_objectives_and_can_average_the_critics(changes, combine):
+    learner, batch = jiggled("sim-plus", changes)
     agent, weights, after = learner.agent, oracle.weights_of(learner.agent), batch["next"]
     with Noise() as noise:
         losses = dict(agent.losses(agent.prepare(batch), update=0))
 
     def soft_value(critic, pixels, draw):
         action, log_prob = oracle.policy(under(weights, "actor"), features := agent.encoder(pixels).double(), draw)
-        return sum(oracle.q_values(under(weights, critic), features, action)) / 2 - agent.temperature * log_prob
+        return combine(*oracle.q_values(under(weights, critic), features, action)) - agent.temperature * log_prob
 
     later = soft_value("target_critic", after["pixels"], noise.draws[0])
     target = after["reward"][:, 0] + 0.99 * ~after["terminated"][:, 0] * later

@@ -95,7 +95,7 @@ def test_favouring_the_recent_raises_the_chance_linearly():
 
 
 def test_a_run_passes_that_setting_to_its_replay():
-    with Training(load_config(["sim-plus", "debug"], {"task": LIGHT})) as training:
+    with Training(load_config(["sac", "debug"], {"task": LIGHT, "replay.favour_recent": True})) as training:
         assert training._replay(10).favour_recent
 
 

@@ -1,3 +1,3 @@
-# With SIM's critic, replay and discount, and no restorer.
-extends: sim-plus-lean.yaml
+# With none of the three extras, and no restorer.
+extends: [sim-plus, cpu]
 objectives: {restoration: null}

@@ -1,3 +1,3 @@
-# sim-plus on `cpu` as it learns. The restorer has no part in training episodes, so the ablations save its time.
-extends: [sim-plus, cpu]
+# The control. The restorer has no part in training episodes, so the ablations save its time.
+extends: sim-plus-extras.yaml
 objectives: {restoration: null}

@@ -1,4 +1,4 @@
-# How sim-plus learns cartpole-swingup without each of its parts.
+# How sim-plus-extras learns cartpole-swingup without each of its parts.
 methods:
   - ../ablations/no-restorer.yaml
   - ../ablations/no-barlow.yaml

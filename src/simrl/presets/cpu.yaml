@@ -18,7 +18,6 @@ when:
   simrl.augment.RandomShift: {distance: 2}
   simrl.objectives.BarlowTwins: {projector: [256, 256, 256], lr: 1e-4, batch_size: 32}
   simrl.bonuses.LearningProgress: {samples: 16}
-  simrl.objectives.LandmarkDiscovery: {also: {agent: {discount: 0.95}}}
   simrl.nn.FeatureStackEncoder: {filters: [8, 32, 32], strides: [2, 2], init: orthogonal, keypoints: true, per_frame: 1}
   simrl.augment.MovingOverlay: {speed: 3}
   simrl.objectives.CURL: {lr: 1e-4, batch_size: 32}

@@ -4,8 +4,7 @@ extends: sim
 env: {render_size: 84}
 view: null
 encoder: {class_path: simrl.nn.LandmarkEncoder}
-agent: {detach_encoder: true, average_critics: true, policy_tau: 0.01}
-replay: {favour_recent: true}
+agent: {detach_encoder: true, policy_tau: 0.01}
 objectives:
   landmarks: {class_path: simrl.objectives.LandmarkDiscovery}
   restoration:

@@ -20,10 +20,10 @@ encoder:
   cells: 12
   filters: [16, 16, 16, 16]
 agent: {class_path: simrl.agents.SAC, augment: null, augment_actor: false, trunk: 50,
-  hidden: 256, layer_norm: true, action_products: true, batch_size: 128, discount: 0.95,
+  hidden: 256, layer_norm: true, action_products: true, batch_size: 128, discount: 0.98,
   n_step: 3, critic_lr: 0.001, actor_lr: 0.001, temperature_lr: 0.0001, initial_temperature: 0.05,
   target_entropy: null, actor_every: 2, target_every: 2, encoder_tau: 0.05, critic_tau: 0.03,
-  average_critics: true, detach_encoder: true, policy_tau: 0.01}
+  average_critics: false, detach_encoder: true, policy_tau: 0.01}
 objectives:
   barlow:
     class_path: simrl.objectives.BarlowTwins
@@ -62,7 +62,7 @@ bonuses:
   progress: {class_path: simrl.bonuses.LearningProgress, objective: barlow, weight: 0.1,
     samples: 16, normalize: false}
 reward: {extrinsic: 1.0, clip: null}
-replay: {capacity: 500000, on_disk: false, on_device: false, keep: true, favour_recent: true}
+replay: {capacity: 500000, on_disk: false, on_device: false, keep: false, favour_recent: false}
 warmup: {steps: 500, burst: true}
 eval:
   modes: [train, color_hard, video_easy, video_hard]
