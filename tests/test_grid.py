@@ -143,6 +143,7 @@ def test_a_dry_run_projects_and_writes_nothing(simrl):
         ("cartpole_others", 9),
         ("other_tasks", 8),
         ("ablations", 18),
+        ("landmarks", 6),
         ("cartpole_extras", 3),
         ("other_tasks_extras", 4),
         ("cartpole_paper_size", 1),
