@@ -1,6 +1,9 @@
 """A run is never lost, and never silently wrong."""
 
+import io
+import itertools
 import json
+import os
 import resource
 import shutil
 import signal
@@ -49,8 +52,12 @@ def before_update(monkeypatch, number, action):
         yield
 
 
-def crash(_):
+def crash(*_):
     raise ZeroDivisionError
+
+
+def hang_up(_):
+    signal.raise_signal(signal.SIGHUP)
 
 
 @pytest.mark.parametrize(
@@ -132,6 +139,35 @@ def test_a_signal_saves_between_updates_and_exits_non_zero(simrl, monkeypatch, n
         "agent_steps": frames,
         "updates": {"sac": 26, "ppo": 4}[method],
     }
+
+
+def test_a_closed_terminal_saves_the_run_and_under_nohup_it_goes_on(simrl, monkeypatch, request):
+    command = ("fit", "--config", "sac", *QUICK, "--eval.clips=false")
+    earlier = signal.signal(signal.SIGHUP, crash)
+    request.addfinalizer(lambda: signal.signal(signal.SIGHUP, earlier))
+    with before_update(monkeypatch, 25, hang_up), pytest.raises(SystemExit, match="129"):
+        simrl(*command)
+    assert RUN.read_checkpoint()["progress"]["frames"] == 26
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    with before_update(monkeypatch, 30, hang_up):
+        simrl(*command)
+    assert RUN.finished_frames() == 40
+
+
+def test_ctrl_c_saves_though_it_also_ends_the_reader_of_the_output(simrl, monkeypatch):
+    reader, writer = os.pipe()
+
+    def ctrl_c(_):
+        os.close(reader)
+        signal.raise_signal(signal.SIGINT)
+
+    # As under `2>&1 | tee`, with turns so slow that the progress bar prints after each.
+    with io.TextIOWrapper(io.FileIO(writer, "w"), write_through=True) as pipe, monkeypatch.context() as patch:
+        patch.setattr(sys, "stderr", pipe)
+        patch.setattr("tqdm.std.time", itertools.count(step=100).__next__)
+        with before_update(monkeypatch, 25, ctrl_c), pytest.raises(BrokenPipeError):
+            simrl("fit", "--config", "sac", *QUICK)
+    assert RUN.read_checkpoint()["progress"]["frames"] == 26
 
 
 def test_sigterm_saves_and_a_second_process_is_refused(simrl, refusal):

@@ -3,11 +3,12 @@
 import difflib
 import signal
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
-# Schedulers announce a pre-emption or a time limit with SIGUSR1, which Windows lacks.
-STOP_SIGNALS = [number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGUSR1")]
+# SIGUSR1 is a scheduler's warning of a pre-emption or a time limit, and SIGHUP a closed terminal. Windows lacks both.
+STOP_SIGNALS = [number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGUSR1", "SIGHUP")]
 LAST_CHECKPOINT = "The last checkpoint, if any, is from before that."
 
 
@@ -26,6 +27,15 @@ class Interrupted(BaseException):
         name, saved = signal.Signals(number).name, "" if frames is None else f" at frame {frames:,}"
         super().__init__(f"Stopped by {name} and saved{saved}. Run the same command to continue.")
         self.exit_status = 128 + number
+
+
+def handle_stop_signals(handler: Callable[[int, Any], None]) -> dict[signal.Signals, Any]:
+    """Gives the handlers that `handler` replaced. Under `nohup`, SIGHUP stays ignored."""
+    return {
+        number: signal.signal(number, handler)
+        for number in STOP_SIGNALS
+        if number.name != "SIGHUP" or signal.getsignal(number) != signal.SIG_IGN
+    }
 
 
 @contextmanager

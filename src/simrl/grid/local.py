@@ -9,7 +9,7 @@ from typing import Any
 
 import torch
 
-from simrl.errors import STOP_SIGNALS, Interrupted
+from simrl.errors import Interrupted, handle_stop_signals
 from simrl.grid.plan import Cell
 
 
@@ -22,7 +22,7 @@ def run_locally(cells: Sequence[Cell], at_once: int, on_end: Callable[[Cell], No
     def stop(number: int, _: Any) -> None:
         stops.append(number)
 
-    handlers = {number: signal.signal(number, stop) for number in STOP_SIGNALS}
+    handlers = handle_stop_signals(stop)
     try:
         while (waiting or running) and not stops:
             if waiting and len(running) < at_once:

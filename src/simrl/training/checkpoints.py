@@ -9,7 +9,7 @@ from typing import Any
 
 import lightning
 
-from simrl.errors import STOP_SIGNALS, Interrupted
+from simrl.errors import Interrupted, handle_stop_signals
 from simrl.files import flush_to_disk
 from simrl.runs import RunFolder
 from simrl.training.experience import Experience
@@ -68,8 +68,7 @@ class Checkpoints(lightning.Callback):
         self._start_interval()
         if threading.current_thread() is threading.main_thread():
             # Lightning puts the earlier handlers back when it is done.
-            for number in STOP_SIGNALS:
-                signal.signal(number, self._note_signal)
+            handle_stop_signals(self._note_signal)
 
     def on_train_batch_end(self, trainer: lightning.Trainer, *_: Any) -> None:
         if self.ranks.abandoned:

@@ -174,8 +174,9 @@ class Training:
                 max_epochs=1,
                 callbacks=[
                     self.metrics,
-                    ProgressBar(self.learner, self.metrics, frames, pace),
                     *callbacks,
+                    # After the checkpoints: Ctrl-C also ends a `tee` that reads the bar, and then printing fails.
+                    ProgressBar(self.learner, self.metrics, frames, pace),
                 ],
                 # Under SLURM, Lightning would take this run for one rank of a larger job.
                 plugins=[LightningEnvironment()],
