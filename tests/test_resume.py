@@ -4,6 +4,7 @@ import io
 import itertools
 import json
 import os
+import re
 import resource
 import shutil
 import signal
@@ -139,6 +140,17 @@ def test_a_signal_saves_between_updates_and_exits_non_zero(simrl, monkeypatch, n
         "agent_steps": frames,
         "updates": {"sac": 26, "ppo": 4}[method],
     }
+
+
+# SAC's turns are 19 random steps and then an update each, so 19 + 40 of 19 + 60. PPO's are rollouts of 20 frames.
+@pytest.mark.parametrize(("method", "share"), [("sac", "75%"), ("ppo", "67%")])
+def test_the_bar_of_a_continued_run_starts_at_the_share_that_is_done(simrl, monkeypatch, method, share):
+    command = ("fit", "--config", method, *QUICK, "--eval.clips=false")
+    simrl(*command)
+    monkeypatch.setattr(sys, "stderr", bar := io.StringIO())
+    simrl(*command, "--frames", 60)
+    shares = re.findall(r"(\d+%)\|", bar.getvalue())
+    assert (shares[0], shares[-1]) == (share, "100%")
 
 
 def test_a_closed_terminal_saves_the_run_and_under_nohup_it_goes_on(simrl, monkeypatch, request):

@@ -35,6 +35,11 @@ class Experience:
     def __len__(self) -> int:
         raise NotImplementedError
 
+    @property
+    def turns_taken(self) -> int:
+        """Counted from the start of the run, across its stops."""
+        raise NotImplementedError
+
     def __iter__(self) -> Iterator[Turn]:
         # A collector draws random numbers as it is made, which would set a continued run apart from an unbroken one.
         with private_random(next(self.agent.parameters()).device):
@@ -100,6 +105,10 @@ class ReplayExperience(Experience):
             return self.agent_steps - self.steps
         return max(0, self.warmup_steps - 1 - self.steps) + self._updates_owed(self.agent_steps)
 
+    @property
+    def turns_taken(self) -> int:
+        return min(self.steps, self.warmup_steps - 1) + self.updates
+
     def save(self, folder: Path) -> dict[str, Any]:
         return super().save(folder) | {
             "updates": self.updates,
@@ -152,6 +161,10 @@ class RolloutExperience(Experience):
 
     def __len__(self) -> int:
         return math.ceil((self.agent_steps - self.steps) / self.steps_per_turn)
+
+    @property
+    def turns_taken(self) -> int:
+        return self.steps // self.steps_per_turn
 
     def _explore(self, observation: TensorDictBase) -> TensorDictBase:
         with evaluating(self.agent.encoder):

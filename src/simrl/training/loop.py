@@ -176,7 +176,7 @@ class Training:
                     self.metrics,
                     *callbacks,
                     # After the checkpoints: Ctrl-C also ends a `tee` that reads the bar, and then printing fails.
-                    ProgressBar(self.learner, self.metrics, frames, pace),
+                    ProgressBar(self.learner, self.metrics, frames, pace, self.experience.turns_taken),
                 ],
                 # Under SLURM, Lightning would take this run for one rank of a larger job.
                 plugins=[LightningEnvironment()],

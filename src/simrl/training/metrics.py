@@ -89,13 +89,15 @@ class Metrics(lightning.Callback):
 class ProgressBar(lightning.Callback):
     """Shows frames, the last return, the speed and the time left. In a log file it prints once a minute."""
 
-    def __init__(self, learner: Learner, metrics: Metrics, frames: int, frames_per_turn: int) -> None:
+    def __init__(self, learner: Learner, metrics: Metrics, frames: int, frames_per_turn: int, turns_taken: int) -> None:
         self.learner, self.metrics, self.frames, self.frames_per_turn = learner, metrics, frames, frames_per_turn
+        self.turns_taken = turns_taken
 
     def on_train_start(self, trainer: lightning.Trainer, _: Any) -> None:
         # The bar counts turns, not frames, so that it also moves during the warm-up's burst of updates.
         self._bar = tqdm(
-            total=trainer.num_training_batches,
+            initial=self.turns_taken,
+            total=self.turns_taken + trainer.num_training_batches,
             bar_format="{percentage:3.0f}%|{bar}| {desc}, {elapsed} so far, {remaining} left",
             desc=f"{self.learner.progress.frames:,}/{self.frames:,} frames",
             mininterval=0.5 if sys.stderr.isatty() else 60,
