@@ -1,4 +1,5 @@
-# One run of SIM at the paper's size, for 100k frames: 2 to 4 hours of two cores with bf16. Run `simrl data dmcgb` first.
+# One run of SIM at the paper's size, for 100k frames: 2 to 4 hours of two cores with bf16, and about 9 without.
+# Run `simrl data dmcgb` first.
 methods: [sim]
 tasks: [cartpole-swingup]
 seeds: [0]
